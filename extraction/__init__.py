@@ -1,0 +1,1 @@
+"""A document in, grounded fields out. Plain Python: nothing here imports Django."""

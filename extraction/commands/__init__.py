@@ -1,0 +1,1 @@
+"""The commands that run without Django. Each module has `main(argv) -> int`."""

@@ -1,0 +1,1 @@
+"""Engines propose a value, and perhaps a box, for each field."""
