@@ -1,0 +1,1 @@
+"""How well a system reads and points. The web app uses `outcomes` and `figures`, so they import no model."""
