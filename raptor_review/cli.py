@@ -1,0 +1,56 @@
+"""`raptor` and `manage.py`: one entry point for every command."""
+
+import importlib
+import os
+import sys
+from importlib.metadata import version
+
+WITHOUT_DJANGO = ("extract", "evaluate", "synth", "train", "fetch_models")
+
+USAGE = """\
+Usage: raptor COMMAND [OPTIONS]. `raptor COMMAND --help` explains one.
+
+Run the service
+  serve            start the web server, the workers and their scheduler
+  demo             the same, with sample accounts and invented referrals
+  adduser          add a person, or another system
+  audit_export     write the audit trail to a file
+  audit_verify     check the audit trail, or an exported one
+  export_training  write signed-off referrals as a labelled set
+
+Work with files and models (no database)
+  extract          read referrals and print their fields
+  evaluate         score an engine on a labelled set
+  synth            make a labelled set of invented referrals
+  train            train a model on labelled sets
+  fetch_models     download the pretrained models
+
+`raptor help` lists every command."""
+
+
+def main() -> int:
+    command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command in ("-h", "--help", "--version"):
+        print(version("raptor-review") if command == "--version" else USAGE)
+        return 0
+    try:
+        if command in WITHOUT_DJANGO:
+            return importlib.import_module(f"extraction.commands.{command}").main(sys.argv[2:])
+        return _run_in_django()
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run_in_django() -> int:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "raptor_review.settings")
+    try:
+        # Left to itself, Django hides a bad setting behind "Unknown command".
+        importlib.import_module(os.environ["DJANGO_SETTINGS_MODULE"])
+        execute_from_command_line(["raptor", *sys.argv[1:]])
+    except ImproperlyConfigured as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0

@@ -1,0 +1,123 @@
+"""Every setting that is not about who may come in. docs/settings.md lists the variables."""
+
+import os
+import secrets
+import zoneinfo
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
+from raptor_review.settings import environment, services
+
+# Whatever any part of the app writes may hold patient data.
+os.umask(0o077)
+
+DATA_DIR = environment.DATA_DIR
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries templates, static and fixtures inside the package. A checkout has them beside it.
+ASSETS_DIR = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret("secret-key", lambda: secrets.token_hex(32))
+HOST = environment.text("HOST", "127.0.0.1")
+PORT = environment.number("PORT", 8000, low=1, high=65535)
+WEB_WORKERS = environment.number("WEB_WORKERS", 2, low=1, high=64)
+EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 1, low=1, high=64)
+ENGINE = environment.text("ENGINE", "compact")
+MODEL = environment.text("MODEL")
+EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 3600, low=1)
+
+INSTALLED_APPS = [
+    "raptor_review.api",
+    "raptor_review.ingestion",
+    "raptor_review.review",
+    "raptor_review.insights",
+    "raptor_review.oversight",
+    "raptor_review.learning",
+    "raptor_review.exports",
+    "raptor_review.jobs",
+    "raptor_review.referrals",
+    "raptor_review.configuration",
+    "raptor_review.accounts",
+    "audit",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+ROOT_URLCONF = "raptor_review.urls"
+WSGI_APPLICATION = "raptor_review.wsgi.application"
+LOGIN_REDIRECT_URL = "/"
+
+DATABASES = {"default": services.database(environment.text("DATABASE_URL"))}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+BROKER = services.broker(environment.text("REDIS_URL"))
+
+MEDIA_ROOT = environment.data_folder("files")
+FILE_UPLOAD_TEMP_DIR = environment.data_folder("uploads")
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+STORAGES = {
+    "default": {"BACKEND": "raptor_review.referrals.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+TEMPLATES: list[dict[str, Any]] = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = environment.text("TIME_ZONE", "Europe/London")
+try:
+    zoneinfo.ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError) as error:
+    raise ImproperlyConfigured(f"RAPTOR_TIME_ZONE is {TIME_ZONE!r}. Name a zone, like Europe/London.") from error
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "TEST_REQUEST_DEFAULT_FORMAT": "json",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "RAPTOR Review",
+    "VERSION": version("raptor-review"),
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {
+        "handlers": ["console"],
+        "level": environment.choice("LOG_LEVEL", ("INFO", "WARNING", "ERROR"), "WARNING"),
+    },
+    "loggers": {"django": {"handlers": [], "level": "NOTSET"}},
+}

@@ -1,0 +1,40 @@
+"""The database and the broker: files in the data folder, unless a URL names a server."""
+
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from raptor_review.settings.environment import data_folder
+
+
+def database(url: str) -> dict[str, Any]:
+    kept_open = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    if not url:
+        return kept_open | {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": data_folder("database") / "raptor.sqlite3",
+            # SQLite ignores row locks. Taking the write lock as a transaction begins serves instead.
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+            },
+        }
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured("RAPTOR_DATABASE_URL must start with postgresql://. Leave it unset for SQLite.")
+    return kept_open | environ.Env.db_url_config(url)
+
+
+def broker(url: str) -> dict[str, Any]:
+    """Celery's settings for reaching the broker."""
+    if not url:
+        folder = str(data_folder("messages"))
+        return {
+            "broker_url": "filesystem://",
+            "broker_transport": "raptor_review.jobs.transport:Transport",
+            "broker_transport_options": {"data_folder_in": folder, "data_folder_out": folder, "polling_interval": 0.05},
+        }
+    if not url.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("RAPTOR_REDIS_URL must start with redis:// or rediss://. Leave it unset for none.")
+    return {"broker_url": url, "broker_transport_options": {"socket_connect_timeout": 1, "max_retries": 1}}
