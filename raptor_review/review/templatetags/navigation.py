@@ -1,0 +1,51 @@
+"""The main menu. Each link is shown to the people whom its page lets in."""
+
+from dataclasses import dataclass
+
+from django import template
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, resolve, reverse
+
+from raptor_review.accounts.access import rule_of
+from raptor_review.accounts.roles import Permission, may
+
+register = template.Library()
+
+# A person's first link is their start page.
+MENU = {
+    "insights:dashboard": "Dashboard",
+    "review:queue": "Queue",
+    "ingestion:upload": "Upload",
+    "ingestion:attention": "Needs attention",
+    "exports:handover": "Hand-over",
+    "learning:export": "Training data",
+    "oversight:audit": "Audit trail",
+    "oversight:people": "People",
+    "oversight:erasures": "Erasures",
+    "oversight:settings": "Settings",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    label: str
+    url: str
+    current: bool
+
+
+def links_for(request: HttpRequest) -> list[Link]:
+    links = []
+    for name, label in MENU.items():
+        try:
+            url = reverse(name)
+        except NoReverseMatch:
+            continue
+        rule = rule_of(resolve(url).func, "GET")
+        if isinstance(rule, Permission) and may(request.user, rule):
+            links.append(Link(label, url, request.path.startswith(url)))
+    return links
+
+
+@register.simple_tag(takes_context=True)
+def navigation(context: template.Context) -> list[Link]:
+    return links_for(context["request"])
