@@ -1,0 +1,96 @@
+"""PDFs, drawn as a viewer draws them. PyMuPDF is not thread-safe: use this from one thread of a process."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pymupdf
+from PIL import Image
+
+from extraction.documents.page import Page, standard_size
+from extraction.documents.pdf_text import visible_words
+from extraction.documents.refusal import Refused, check_pages, check_pixels, cut_short, needs_password
+
+# MuPDF would print its complaints on standard output, among the results.
+pymupdf.TOOLS.mupdf_display_errors(False)
+
+
+def count_pages(data: bytes) -> int:
+    with _opened(data) as document:
+        return document.page_count
+
+
+def read_pages(data: bytes) -> Iterator[Page]:
+    with _opened(data) as document:
+        stale_fields = _catalog(document, "AcroForm/NeedAppearances") == "true"
+        for page in document:
+            if stale_fields:
+                _redraw_fields(page)
+            yield _drawn(page)
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[pymupdf.Document]:
+    # MuPDF would mend a file that was cut off, and show what is missing as blank pages or unfilled fields.
+    end = max(data.rfind(b"%%EOF"), data.rfind(b"startxref"))
+    if end < 0 or data.find(b" obj", end) >= 0:
+        raise cut_short("PDF")
+    try:
+        with pymupdf.open(stream=data, filetype="pdf") as document:
+            _check(document)
+            yield document
+    except (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase) as error:
+        raise cut_short("PDF") from error
+    finally:
+        # MuPDF keeps up to 256 MB of decoded images, and PyMuPDF every warning.
+        pymupdf.TOOLS.store_shrink(100)
+        pymupdf.TOOLS.reset_mupdf_warnings()
+
+
+def _check(document: pymupdf.Document) -> None:
+    if document.needs_pass:
+        raise needs_password("PDF")
+    if not document.is_pdf or document.page_count == 0:
+        raise cut_short("PDF")
+    check_pages(document.page_count)
+    # In both of these, the only page is a notice that asks for another viewer.
+    if _catalog(document, "NeedsRendering") == "true":
+        raise Refused(
+            "This PDF is an XFA form, which only Adobe Reader can show. Print it to PDF there, and send that."
+        )
+    if _catalog(document, "Collection") != "null" and document.embfile_count():
+        raise Refused("This PDF is a portfolio of other files. Save the files inside it, and send those.")
+    for number in range(document.page_count):
+        for _, _, width, height, *_ in document.get_page_images(number):
+            check_pixels(width, height)
+
+
+def _catalog(document: pymupdf.Document, key: str) -> str:
+    return document.xref_get_key(document.pdf_catalog(), key)[1]
+
+
+def _redraw_fields(page: pymupdf.Page) -> None:
+    """The program that filled the form left it to the viewer to draw the new values."""
+    written = (pymupdf.PDF_WIDGET_TYPE_TEXT, pymupdf.PDF_WIDGET_TYPE_COMBOBOX, pymupdf.PDF_WIDGET_TYPE_LISTBOX)
+    for widget in page.widgets(written):
+        if widget.field_value:
+            annotation = page.load_widget(widget.xref)._annot.this
+            pymupdf.mupdf.pdf_annot_request_resynthesis(annotation)
+            pymupdf.mupdf.pdf_update_annot(annotation)
+
+
+def _drawn(page: pymupdf.Page) -> Page:
+    painted = page.get_bboxlog()
+    grey = _is_grey_scan(page, {operation for operation, _ in painted})
+    drawing = page.get_displaylist()
+    width, height = standard_size(page.rect.width, page.rect.height)
+    pixels = drawing.get_pixmap(
+        matrix=pymupdf.Matrix(width / page.rect.width, height / page.rect.height),
+        colorspace=pymupdf.csGRAY if grey else pymupdf.csRGB,
+    )
+    image = Image.frombytes("L" if grey else "RGB", (pixels.width, pixels.height), pixels.samples_mv)
+    return Page(image, visible_words(page, drawing, painted, image))
+
+
+def _is_grey_scan(page: pymupdf.Page, operations: set[str]) -> bool:
+    colour_spaces = {image[5] for image in page.get_images()}
+    return operations <= {"fill-image", "ignore-text"} and colour_spaces == {"DeviceGray"}

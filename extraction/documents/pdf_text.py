@@ -1,0 +1,114 @@
+"""The words of a PDF page that a person can see.
+
+A word in doubt is left out. That is safe, because its ink is then read like any scan's. Trusting a scanner's hidden
+guess, or a value that was painted over, is not.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pymupdf
+from PIL import Image
+
+from extraction.geometry import Box
+from extraction.page.content import PageWord
+
+Rectangle = tuple[float, float, float, float]
+Painted = list[tuple[str, Rectangle]]
+
+LEAST_CONTRAST = 40
+LEAST_OPACITY = 0.2
+# Anything thinner than this, in points, is a rule or a strike-through, and hides nothing.
+THINNEST_COVER = 2.5
+
+_TEXT = ("fill-text", "stroke-text")
+_PICTURES = ("fill-image", "fill-shade")
+_FLAGS = pymupdf.TEXT_CLIP | pymupdf.TEXT_ACCURATE_BBOXES | pymupdf.TEXT_IGNORE_ACTUALTEXT
+_INVISIBLE = 3
+
+
+def visible_words(
+    page: pymupdf.Page, drawing: pymupdf.DisplayList, painted: Painted, image: Image.Image
+) -> tuple[PageWord, ...]:
+    """`painted` is the page's box log: what is drawn and where, in order."""
+    if not any(operation in _TEXT for operation, _ in painted):
+        return ()
+    across, down = 1 / page.rect.width, 1 / page.rect.height
+    words = [
+        PageWord(text, Box(left * across, top * down, right * across, bottom * down))
+        for left, top, right, bottom, text, *_ in pymupdf.TextPage(drawing.get_textpage(_FLAGS)).extractWORDS()
+        if "\ufffd" not in text
+    ]
+    words = [word for word in words if _has_ink(image, word.box)]
+    hidden = list(_hidden_letters(page, painted)) if _may_hide_text(painted) else []
+    if not hidden:
+        return tuple(words)
+    letters = np.array([letter for letter, _ in hidden])
+    x, y = np.array([(box.x, box.y) for _, box in hidden]).T
+    reach = np.array([box.height / 2 for _, box in hidden]), np.array([box.width / 2 for _, box in hidden])
+
+    def is_hidden(word: PageWord) -> bool:
+        near = (abs(x - word.box.x) < word.box.width / 2 + reach[1] / 2) & (
+            abs(y - word.box.y) < word.box.height / 2 + reach[0] / 2
+        )
+        return not set(letters[near]).isdisjoint(word.text)
+
+    return tuple(word for word in words if not is_hidden(word))
+
+
+def _has_ink(image: Image.Image, box: Box) -> bool:
+    """False for white on white, and for a word that is not wholly on the page."""
+    if box.left < 0 or box.top < 0 or box.right > 1 or box.bottom > 1 or not box.area:
+        return False
+    edges = box.scaled(*image.size).grown(1, 1)
+    area = max(edges.left, 0), max(edges.top, 0), min(edges.right, image.width), min(edges.bottom, image.height)
+    darkest, lightest = image.crop(area).convert("L").getextrema()
+    return lightest - darkest >= LEAST_CONTRAST  # type: ignore[operator]
+
+
+def _may_hide_text(painted: Painted) -> bool:
+    """Whether the slower look, letter by letter, is needed. On most pages nothing is laid over the text."""
+    text = np.array([(order, *area) for order, (operation, area) in enumerate(painted) if operation in _TEXT])
+    for order, (operation, area) in enumerate(painted):
+        if operation == "ignore-text":
+            return True
+        if operation in _PICTURES or (operation == "fill-path" and _is_thick(area)):
+            # Text on top of a picture may be a transparent guess at what the picture says.
+            rivals = text if operation in _PICTURES else text[text[:, 0] < order]
+            if ((rivals[:, 1:3] < area[2:]) & (rivals[:, 3:] > area[:2])).all(axis=1).any():
+                return True
+    return False
+
+
+def _is_thick(area: Rectangle) -> bool:
+    return min(area[2] - area[0], area[3] - area[1]) > THINNEST_COVER
+
+
+def _covers(page: pymupdf.Page, painted: Painted) -> Iterator[tuple[float, ...]]:
+    """Whatever is opaque: its place in the order of drawing, then its rectangle."""
+    for order, (operation, area) in enumerate(painted):
+        if operation in _PICTURES:
+            yield order, *area
+    for path in page.get_cdrawings():
+        if "f" not in path["type"] or path["fill_opacity"] < 1 - LEAST_OPACITY:
+            continue
+        rectangles = [item[1] for item in path["items"] if item[0] == "re"]
+        for area in rectangles if len(rectangles) == len(path["items"]) else [path["rect"]]:
+            if _is_thick(area):
+                yield path["seqno"], *area
+
+
+def _hidden_letters(page: pymupdf.Page, painted: Painted) -> Iterator[tuple[str, Box]]:
+    covers = np.array(list(_covers(page, painted))).reshape(-1, 5)
+    # PyMuPDF traces the page as it is before /Rotate.
+    quarters = page.rotation // 90
+    width, height = (page.rect.height, page.rect.width) if quarters % 2 else (page.rect.width, page.rect.height)
+    for span in page.get_texttrace():
+        areas = np.array([letter[3] for letter in span["chars"]]).reshape(-1, 4)
+        centres = (areas[:, None, :2] + areas[:, None, 2:]) / 2
+        later = covers[covers[:, 0] > span["seqno"]]
+        hidden = ((later[:, 1:3] <= centres) & (centres <= later[:, 3:])).all(axis=2).any(axis=1)
+        hidden |= span["type"] == _INVISIBLE or span["opacity"] < LEAST_OPACITY
+        for index in hidden.nonzero()[0]:
+            box = Box(*areas[index]).scaled(1 / width, 1 / height).turned(quarters)
+            yield chr(max(span["chars"][index][0], 0)), box

@@ -1,0 +1,45 @@
+"""Why a file cannot be used, and the limits that every kind of file is held to."""
+
+MAX_BYTES = 100 * 1024 * 1024
+MAX_PAGES = 100
+# A3 at 600 dpi, or a 64-megapixel photo.
+MAX_PIXELS = 70_000_000
+
+
+class Refused(Exception):
+    """A file that cannot be used. Its text is the sentence for the user: the cause, then what to do."""
+
+
+def cut_short(what: str) -> Refused:
+    return Refused(f"This {what} is cut short or damaged. Ask the sender to send it again.")
+
+
+def needs_password(what: str) -> Refused:
+    return Refused(f"This {what} needs a password. Ask the sender for a copy without one.")
+
+
+def check_size(size: int) -> None:
+    if size == 0:
+        raise Refused("This file is empty. Ask the sender to send it again.")
+    if size > MAX_BYTES:
+        raise Refused(
+            f"This file is too large: the limit is {MAX_BYTES // 1024**2} MB. "
+            "Scan it at a lower resolution, or send it in parts."
+        )
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise Refused(f"This has too many pages: the limit is {MAX_PAGES}. Send it in parts.")
+
+
+def too_many_pixels() -> Refused:
+    return Refused(
+        f"This file has an image with too many pixels: the limit is {MAX_PIXELS // 10**6} megapixels. "
+        "Scan it at 600 dpi or less."
+    )
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise too_many_pixels()
