@@ -1,0 +1,59 @@
+"""The engines that prompt a language model: `vlm`, `served` and `ocr-llm`.
+
+The web app imports `prompt`, so this module brings in torch and the HTTP client only when an engine is wanted.
+"""
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from extraction.engines.generative.errors import SetupError
+
+if TYPE_CHECKING:
+    from extraction.engines import Engine
+    from extraction.engines.generative.server import ServedModel
+
+
+def load(name: str, model: str | None) -> "Engine":
+    """Never downloads anything: `fetch` does."""
+    from extraction.engines.generative import settings
+    from extraction.engines.generative.engine import GenerativeEngine
+
+    sees = name != "ocr-llm"
+    if served := _served_model(name, model):
+        return GenerativeEngine(served, settings.box_convention(served.version) if sees else None)
+    need_extra()
+    from extraction.engines.generative.local import LocalModel, has_gpu
+    from extraction.engines.generative.weights import find_weights
+
+    local = LocalModel(find_weights(name, model, has_gpu()), sees, settings.limits())
+    return GenerativeEngine(local, settings.box_convention(local.network.config.model_type) if sees else None)
+
+
+def fetch(name: str, model: str | None) -> None:
+    """Check the engine's settings, and download whatever it lacks."""
+    if _served_model(name, model):
+        return
+    need_extra()
+    from extraction.engines.generative.local import has_gpu
+    from extraction.engines.generative.weights import fetch_weights
+
+    fetch_weights(name, model, has_gpu())
+
+
+def need_extra() -> None:
+    if not all(map(find_spec, ("torch", "transformers", "peft", "accelerate", "llguidance"))):
+        raise SetupError("Running a language model here needs the vlm extra: pip install 'raptor-review[vlm]'.")
+
+
+def _served_model(name: str, model: str | None) -> "ServedModel | None":
+    from extraction.engines.generative import settings
+    from extraction.engines.generative.server import ServedModel
+
+    address = None if name == "vlm" else settings.server_address()
+    if not address:
+        if name == "served":
+            raise SetupError("The served engine has no default address. Set RAPTOR_SERVED_URL to the server's.")
+        return None
+    if not model:
+        raise SetupError("Name the model that the server is to use, with --model or RAPTOR_MODEL.")
+    return ServedModel(address, model, settings.limits())

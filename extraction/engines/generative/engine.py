@@ -1,0 +1,66 @@
+"""The engine that `vlm`, `served` and `ocr-llm` all are: ask a model, and read its reply."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+from extraction.engines.generative.boxes import BoxConvention
+from extraction.engines.generative.prompt import Prompt, image_prompt, page_windows, text_prompt
+from extraction.engines.generative.reply import parse_reply
+from extraction.engines.generative.transcript import transcript
+from extraction.results import Proposal
+from extraction.schema import Field, Schema
+from extraction.values import same_value
+
+if TYPE_CHECKING:
+    from extraction.page.read_page import ReadPage
+
+
+class Model(Protocol):
+    """`asks` is how many times it is worth asking for a field that the replies leave out."""
+
+    version: str
+    destination: str | None
+    asks: int
+
+    def reply(self, prompt: Prompt) -> str: ...
+
+
+class GenerativeEngine:
+    """With a box convention the model is shown the pages. With none it is given their text."""
+
+    def __init__(self, model: Model, convention: BoxConvention | None) -> None:
+        self.model = model
+        self.convention = convention
+        self.version = model.version
+        self.destination = model.destination
+
+    def propose(self, pages: Sequence["ReadPage"], schema: Schema) -> dict[str, Proposal]:
+        readings: dict[str, list[Proposal]] = {field.key: [] for field in schema.fields}
+        for window in page_windows(len(pages)):
+            found = self._read([pages[number - 1] for number in window], schema.fields)
+            for key, proposals in readings.items():
+                proposal = found.get(key, Proposal(abstained=True))
+                proposals.append(replace(proposal, page=proposal.page and window[proposal.page - 1]))
+        return {field.key: _settle(field, readings[field.key]) for field in schema.fields}
+
+    def _read(self, pages: Sequence["ReadPage"], fields: Sequence[Field]) -> dict[str, Proposal]:
+        images = [self.convention.shown(page.image) for page in pages] if self.convention else []
+        found: dict[str, Proposal] = {}
+        for _ in range(self.model.asks):
+            if not (wanted := [field for field in fields if field.key not in found]):
+                break
+            if self.convention:
+                prompt = image_prompt(wanted, images, self.convention)
+            else:
+                prompt = text_prompt(wanted, transcript([page.content for page in pages]))
+            found |= parse_reply(self.model.reply(prompt), wanted, self.convention, [image.size for image in images])
+        return found
+
+
+def _settle(field: Field, proposals: Sequence[Proposal]) -> Proposal:
+    """One answer from the parts of a long document. Later pages hold older results, so they never overrule a doubt."""
+    first = next((p for p in proposals if p.abstained or p.value is not None), Proposal())
+    if any(p.value is not None and not same_value(field, p.value, first.value) for p in proposals):
+        return Proposal(None, first.page, first.box, abstained=True)
+    return first
