@@ -23,6 +23,7 @@ DEBUG = False
 SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret("secret-key", lambda: secrets.token_hex(32))
 HOST = environment.text("HOST", "127.0.0.1")
 PORT = environment.number("PORT", 8000, low=1, high=65535)
+BASE_URL = environment.text("BASE_URL", f"http://127.0.0.1:{PORT}").rstrip("/")
 WEB_WORKERS = environment.number("WEB_WORKERS", 2, low=1, high=64)
 EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 1, low=1, high=64)
 ENGINE = environment.text("ENGINE", "compact")

@@ -1,0 +1,1 @@
+"""The append-only, hash-chained log of who did what. It knows nothing of referrals."""

@@ -1,0 +1,78 @@
+"""Writing to the trail."""
+
+import getpass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.chain import Link, digest, json_text, salted
+from audit.models import Entry, Head
+
+TOMBSTONE = "audit.values_erased"
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Who acted, and by which route: web, api, folder, mailbox, worker or command."""
+
+    name: str
+    route: str
+
+
+def command_actor() -> Actor:
+    # No username may hold a colon, so whoever has the shell cannot be mistaken for one of the site's people.
+    return Actor(f"shell:{getpass.getuser()}", "command")
+
+
+def timestamp(moment: datetime) -> str:
+    """Fixed in width and zone, so that text order is time order."""
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def record(
+    action: str,
+    actor: Actor,
+    *,
+    subject: str = "",
+    details: Mapping[str, Any] | None = None,
+    patient_values: Mapping[str, Any] | None = None,
+) -> Entry:
+    """Append an entry.
+
+    Call this last in the transaction that makes the change: the head stays locked until the commit.
+    `details` can never be erased, so whatever may name a patient, free text included, goes in `patient_values`.
+    """
+    values = salted(patient_values) if patient_values else None
+    with transaction.atomic(savepoint=False):
+        head = Head.objects.select_for_update().get()
+        link = Link(
+            sequence=head.sequence + 1,
+            at=timestamp(timezone.now()),
+            actor=actor.name,
+            route=str(actor.route),
+            action=str(action),
+            subject=str(subject),
+            details=json_text(details or {}),
+            values_hash=digest(values.encode()) if values else "",
+            previous=head.hash,
+            patient_values=values,
+        )
+        entry = Entry.objects.create(**link._asdict() | {"hash": digest(link.body())})
+        Head.objects.update(sequence=entry.sequence, hash=entry.hash)
+    return entry
+
+
+def erase_values(subjects: Iterable[str], actor: Actor) -> None:
+    """Blank the patient values of these subjects' entries, leaving for each a tombstone that lists them."""
+    with transaction.atomic():
+        # Held first, so that no entry for these subjects can slip in between the listing and the blanking.
+        Head.objects.select_for_update().get()
+        for subject in subjects:
+            entries = Entry.objects.filter(subject=subject, patient_values__isnull=False)
+            if sequences := list(entries.values_list("sequence", flat=True)):
+                entries.update(patient_values=None)
+                record(TOMBSTONE, actor, subject=subject, details={"entries": sequences})

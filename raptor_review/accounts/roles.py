@@ -1,0 +1,80 @@
+"""Who may do what. Whatever is not granted here is denied."""
+
+from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+from django.db import models
+
+if TYPE_CHECKING:
+    from django.contrib.auth.models import AnonymousUser
+
+    from raptor_review.accounts.models import User
+
+
+class Role(models.TextChoices):
+    CLINICIAN = "clinician", "Clinician"
+    LEAD = "lead", "Triage lead"
+    ADMIN = "admin", "Admin"
+    DATA = "data", "Data team"
+    INTEGRATION = "integration", "Another system"
+
+
+class Permission(Enum):
+    SIGNED_IN = auto()
+    SEND_REFERRALS = auto()
+    VIEW_REFERRALS = auto()
+    REVIEW = auto()
+    READ_OUTPUT = auto()
+    READ_ALL_OUTPUT = auto()
+    HAND_OVER = auto()
+    MOVE_WORK = auto()
+    HANDLE_INTAKE = auto()
+    VIEW_DASHBOARD = auto()
+    READ_METRICS = auto()
+    EXPORT_TRAINING = auto()
+    MANAGE_OPT_OUTS = auto()
+    TRAIN_MODELS = auto()
+    PROMOTE_MODELS = auto()
+    VIEW_AUDIT = auto()
+    MANAGE_PEOPLE = auto()
+    MANAGE_SETTINGS = auto()
+    ERASE = auto()
+
+
+ROLES: dict[Permission, set[Role]] = {
+    Permission.SIGNED_IN: set(Role),
+    Permission.SEND_REFERRALS: {Role.CLINICIAN, Role.LEAD, Role.INTEGRATION},
+    Permission.VIEW_REFERRALS: {Role.CLINICIAN, Role.LEAD},
+    Permission.REVIEW: {Role.CLINICIAN, Role.LEAD},
+    # Without READ_ALL_OUTPUT as well, this reaches only the referrals that the account itself sent.
+    Permission.READ_OUTPUT: {Role.CLINICIAN, Role.LEAD, Role.INTEGRATION},
+    Permission.READ_ALL_OUTPUT: {Role.CLINICIAN, Role.LEAD},
+    Permission.HAND_OVER: {Role.CLINICIAN, Role.LEAD, Role.INTEGRATION},
+    Permission.MOVE_WORK: {Role.LEAD},
+    Permission.HANDLE_INTAKE: {Role.LEAD},
+    Permission.VIEW_DASHBOARD: {Role.LEAD},
+    Permission.READ_METRICS: {Role.LEAD, Role.ADMIN},
+    Permission.EXPORT_TRAINING: {Role.DATA},
+    Permission.MANAGE_OPT_OUTS: {Role.DATA, Role.ADMIN},
+    Permission.TRAIN_MODELS: {Role.DATA},
+    Permission.PROMOTE_MODELS: {Role.ADMIN},
+    Permission.VIEW_AUDIT: {Role.ADMIN},
+    Permission.MANAGE_PEOPLE: {Role.ADMIN},
+    Permission.MANAGE_SETTINGS: {Role.ADMIN},
+    Permission.ERASE: {Role.ADMIN},
+}
+
+# What an admin may add to one integration account, by the field of the account that says so.
+GRANTS = {Permission.READ_ALL_OUTPUT: "reads_all_output", Permission.READ_METRICS: "reads_metrics"}
+
+
+def may(user: "User | AnonymousUser", permission: Permission) -> bool:
+    if not user.is_authenticated or not user.is_active:
+        return False
+    if user.role == Role.INTEGRATION and permission in GRANTS:
+        return getattr(user, GRANTS[permission])
+    return user.role in ROLES[permission]
+
+
+def roles_that_may(permission: Permission) -> list[Role]:
+    return sorted(ROLES[permission])

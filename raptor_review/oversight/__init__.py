@@ -1,0 +1,1 @@
+"""The admin's pages: the audit trail, people, site settings and erasure."""

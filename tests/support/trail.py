@@ -1,0 +1,43 @@
+"""Getting round the audit trail's triggers, as only the database's owner can."""
+
+from contextlib import contextmanager
+
+import pytest
+from django.conf import settings
+from django.core.management.commands import flush
+from django.db import connection
+
+from audit import triggers
+from audit.chain import GENESIS
+
+
+@contextmanager
+def triggers_lifted():
+    triggers.remove(connection)
+    try:
+        yield
+    finally:
+        triggers.install(connection)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def flush_past_the_triggers():
+    """Django empties every table after a transactional test, which the triggers would refuse."""
+    from audit.models import Head
+
+    empty_tables = flush.Command.handle
+
+    def start_afresh(command, **options):
+        with triggers_lifted():
+            empty_tables(command, **options)
+            Head.objects.create(sequence=0, hash=GENESIS)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(flush.Command, "handle", start_afresh)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_checkpoints():
+    """Each test has a new chain, which another test's checkpoints would show as rewritten."""
+    settings.AUDIT_CHECKPOINTS_FILE.unlink(missing_ok=True)
