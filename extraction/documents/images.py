@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from extraction.documents.kinds import Kind
 from extraction.documents.page import Page, standard_size
-from extraction.documents.refusal import Refused, check_pages, check_pixels, cut_short, too_many_pixels
+from extraction.documents.refusal import check_pages, check_pixels, cut_short, damage_refused, too_many_pixels
 
 # Resampling blurs and takes time, so a size that is within these factors of the right one is left alone.
 NEARLY_SQUARE = 1.05
@@ -36,6 +36,11 @@ def count_pages(data: bytes, kind: Kind) -> int:
         return len(_open(data, kind)[1])
 
 
+def first_size(data: bytes, kind: Kind) -> tuple[int, int]:
+    with _decoding(kind):
+        return _open(data, kind)[0].size
+
+
 def read_pages(data: bytes, kind: Kind) -> Iterator[Page]:
     with _decoding(kind):
         image, frames = _open(data, kind)
@@ -49,15 +54,11 @@ def read_pages(data: bytes, kind: Kind) -> Iterator[Page]:
 
 @contextmanager
 def _decoding(kind: Kind) -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
+    with damage_refused(f"{kind.name} image"), warnings.catch_warnings(action="ignore"):
+        try:
             yield
-    except Refused:
-        raise
-    except Image.DecompressionBombError:
-        raise too_many_pixels() from None
-    except Exception as error:  # Pillow's decoders report damage with whichever error they run into.
-        raise cut_short(f"{kind.name} image") from error
+        except Image.DecompressionBombError:
+            raise too_many_pixels() from None
 
 
 def _open(data: bytes, kind: Kind) -> tuple[Image.Image, list[int]]:

@@ -2,11 +2,11 @@
 
 import io
 import re
-import zipfile
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
-from extraction.documents.refusal import Refused, check_size, cut_short, needs_password
+from extraction.documents.refusal import Refused, check_size, cut_short, damage_refused, needs_password
 
 ACCEPTED = "a PDF, a scan or photo (TIFF, JPEG, PNG, HEIC, WebP), a Word document or a saved email"
 
@@ -52,11 +52,30 @@ _MEDIA_TYPES = {
 
 
 @dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Email:
+    """`attachments` leaves out logos and other pictures too small to be a page."""
+
+    sender: str
+    subject: str
+    text: str
+    delivered_at: datetime | None
+    attachments: tuple[Attachment, ...]
+    pictures_left_out: int
+
+
+@dataclass(frozen=True, slots=True)
 class Inspection:
     """`pages` is None where only a full conversion would tell."""
 
     kind: Kind
     pages: int | None = None
+    email: Email | None = None
 
     @property
     def media_type(self) -> str:
@@ -76,6 +95,8 @@ _SIGNATURES = {
 }
 _UNSUPPORTED = {
     "a web page": rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)",
+    "XML": rb"(?:\xef\xbb\xbf)?<\?xml",
+    "an Outlook winmail.dat": rb"\x78\x9f\x3e\x22",
     "a video": rb"....ftyp",
     "a compressed archive": rb"Rar!|7z\xbc\xaf|\x1f\x8b",
     "a program": rb"MZ|\x7fELF",
@@ -90,7 +111,7 @@ def identify(data: bytes) -> Kind:
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             return kind
-    if head.startswith(b"PK"):
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zipped_kind(data)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
         return _compound_kind(data)
@@ -124,11 +145,10 @@ def _is_email(data: bytes) -> bool:
 
 
 def _zipped_kind(data: bytes) -> Kind:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            names = archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise cut_short("Word document or ZIP archive") from None
+    import zipfile
+
+    with damage_refused("Word document or ZIP archive"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        names = archive.namelist()
     if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
         return Kind.DOCX
     # OpenDocument stores its media type first and uncompressed, so that it can be seen here.
@@ -142,11 +162,8 @@ def _zipped_kind(data: bytes) -> Kind:
 def _compound_kind(data: bytes) -> Kind:
     import olefile
 
-    try:
-        with olefile.OleFileIO(io.BytesIO(data)) as compound:
-            streams = {path[0] for path in compound.listdir()}
-    except Exception:  # olefile reports damage with whichever error it runs into.
-        raise cut_short("Word document or Outlook message") from None
+    with damage_refused("Word document or Outlook message"), olefile.OleFileIO(io.BytesIO(data)) as compound:
+        streams = {path[0] for path in compound.listdir()}
     if "WordDocument" in streams:
         return Kind.DOC
     if "__properties_version1.0" in streams:

@@ -8,7 +8,7 @@ from PIL import Image
 
 from extraction.documents.page import Page, standard_size
 from extraction.documents.pdf_text import visible_words
-from extraction.documents.refusal import Refused, check_pages, check_pixels, cut_short, needs_password
+from extraction.documents.refusal import Refused, check_pages, check_pixels, cut_short, damage_refused, needs_password
 
 # MuPDF would print its complaints on standard output, among the results.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -35,11 +35,9 @@ def _opened(data: bytes) -> Iterator[pymupdf.Document]:
     if end < 0 or data.find(b" obj", end) >= 0:
         raise cut_short("PDF")
     try:
-        with pymupdf.open(stream=data, filetype="pdf") as document:
+        with damage_refused("PDF"), pymupdf.open(stream=data, filetype="pdf") as document:
             _check(document)
             yield document
-    except (RuntimeError, ValueError, pymupdf.mupdf.FzErrorBase) as error:
-        raise cut_short("PDF") from error
     finally:
         # MuPDF keeps up to 256 MB of decoded images, and PyMuPDF every warning.
         pymupdf.TOOLS.store_shrink(100)

@@ -44,13 +44,11 @@ def visible_words(
     if not hidden:
         return tuple(words)
     letters = np.array([letter for letter, _ in hidden])
-    x, y = np.array([(box.x, box.y) for _, box in hidden]).T
-    reach = np.array([box.height / 2 for _, box in hidden]), np.array([box.width / 2 for _, box in hidden])
+    x, y, width, height = np.array([(box.x, box.y, box.width, box.height) for _, box in hidden]).T
 
     def is_hidden(word: PageWord) -> bool:
-        near = (abs(x - word.box.x) < word.box.width / 2 + reach[1] / 2) & (
-            abs(y - word.box.y) < word.box.height / 2 + reach[0] / 2
-        )
+        box = word.box
+        near = (abs(x - box.x) < box.width / 2 + width / 4) & (abs(y - box.y) < box.height / 2 + height / 4)
         return not set(letters[near]).isdisjoint(word.text)
 
     return tuple(word for word in words if not is_hidden(word))

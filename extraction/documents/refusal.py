@@ -1,9 +1,13 @@
 """Why a file cannot be used, and the limits that every kind of file is held to."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_BYTES = 100 * 1024 * 1024
 MAX_PAGES = 100
 # A3 at 600 dpi, or a 64-megapixel photo.
 MAX_PIXELS = 70_000_000
+MAX_NESTED_EMAILS = 5
 
 
 class Refused(Exception):
@@ -12,6 +16,26 @@ class Refused(Exception):
 
 def cut_short(what: str) -> Refused:
     return Refused(f"This {what} is cut short or damaged. Ask the sender to send it again.")
+
+
+@contextmanager
+def damage_refused(what: str) -> Iterator[None]:
+    """Parsers report damage with whichever error they happen to run into."""
+    try:
+        yield
+    except Refused:
+        raise
+    except Exception as error:
+        raise cut_short(what) from error
+
+
+def no_attachment() -> Refused:
+    return Refused("This email has no attachment that can be read. Its own text may need an answer.")
+
+
+def check_nesting(depth: int) -> None:
+    if depth > MAX_NESTED_EMAILS:
+        raise Refused("This email is inside too many others. Open it in a mail program, and upload its attachments.")
 
 
 def needs_password(what: str) -> Refused:

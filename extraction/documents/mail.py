@@ -1,0 +1,174 @@
+"""An email's own words and the files that came with it, whether from a mailbox or saved as .eml or .msg."""
+
+import base64
+import email
+import email.errors
+import email.policy
+import email.utils
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.message import EmailMessage
+from typing import Any
+
+import bs4
+
+from extraction.documents import images
+from extraction.documents.kinds import PHOTOS, Attachment, Email, Kind, email_start, identify
+from extraction.documents.refusal import Refused, cut_short, damage_refused
+
+MAX_ATTACHMENTS = 200
+
+_NOT_DOCUMENTS = re.compile(r"application/(x-)?(pkcs7|pgp)-signature|text/(x-)?vcard|text/calendar")
+_ENCRYPTED = re.compile(r"application/(x-)?pkcs7-mime|application/pgp-encrypted")
+# Exchange makes these of whatever text follows an attachment.
+_REST_OF_THE_TEXT = re.compile(r"ATT\d+\.(txt|html?)", re.IGNORECASE)
+_BLOCKS = ["p", "div", "br", "tr", "li", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "hr"]
+
+
+def read_email(data: bytes, kind: Kind) -> Email:
+    with damage_refused("email"):
+        found = _from_outlook(data) if kind is Kind.MSG else _from_mime(data)
+    if len(found.attachments) > MAX_ATTACHMENTS:
+        raise Refused(f"This email has too many attachments: the limit is {MAX_ATTACHMENTS}. Send it in parts.")
+    return found
+
+
+def _from_mime(data: bytes) -> Email:
+    stream = io.BytesIO(data)
+    stream.seek(email_start(data))
+    message: Any = email.message_from_binary_file(stream, policy=email.policy.default)
+    if any(isinstance(defect, email.errors.CloseBoundaryNotFoundDefect) for defect in message.defects):
+        raise cut_short("email")
+    files = [
+        (part.get_filename() or "", _content(part), "content-id" in part and not part.is_attachment())
+        for part in _leaves(message)
+        if not _is_text(part) and _is_document(part.get_content_type())
+    ]
+    return _email(_header(message, "from"), _header(message, "subject"), _text(message), _delivered(message), files)
+
+
+def _from_outlook(data: bytes) -> Email:
+    import extract_msg
+
+    message: Any
+    with extract_msg.openMsg(data, errorBehavior=extract_msg.enums.ErrorBehavior.RTFDE) as message:
+        files = [
+            (
+                attachment.name or "",
+                attachment.data.exportBytes() if isinstance(attachment.data, extract_msg.MSGFile) else attachment.data,
+                getattr(attachment, "hidden", False),
+            )
+            for attachment in message.attachments
+            # One that is a link to a shared drive has no data, and fails as damage would.
+            if _is_document(attachment.getMimetype() or "")
+        ]
+        text = message.body or _html_text(message.htmlBody or b"", None)
+        return _email(message.sender or "", message.subject or "", text, message.receivedTime, files)
+
+
+def _email(
+    sender: str, subject: str, text: str, delivered: datetime | None, files: list[tuple[str, bytes, bool]]
+) -> Email:
+    attachments = tuple(
+        Attachment(name or f"Attachment {number}", data)
+        for number, (name, data, inline) in enumerate(files, 1)
+        if not _is_decoration(data, inline)
+    )
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.splitlines())).strip()
+    return Email(sender, subject, text, delivered, attachments, pictures_left_out=len(files) - len(attachments))
+
+
+def _is_document(media_type: str) -> bool:
+    if _ENCRYPTED.fullmatch(media_type):
+        raise Refused("This email is encrypted or sealed. Open it in a mail program, and upload its attachments.")
+    return not _NOT_DOCUMENTS.fullmatch(media_type)
+
+
+def _is_decoration(data: bytes, inline: bool) -> bool:
+    """Logos, badges and banners. Phones send real photos inline too, so size and shape have to decide."""
+    try:
+        kind = identify(data)
+        if kind not in PHOTOS:
+            return False
+        short, long = sorted(images.first_size(data, kind))
+    except Refused:
+        return inline and b"<svg" in data[:1024]
+    if not inline:
+        return long < 600 or short < 250
+    return short < 600 or (short < 1200 and not 1.15 < long / short < 2.4)
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    """As free text, because an address that breaks the rules is still worth showing."""
+    written = next((value for key, value in message.raw_items() if key.lower() == name), "")
+    return " ".join(email.policy.default.header_fetch_parse("subject", written).split())
+
+
+def _delivered(message: EmailMessage) -> datetime | None:
+    """The time stamped by the last server. The Date header is only the sender's clock."""
+    with suppress(ValueError, OverflowError):
+        stamped = email.utils.parsedate_to_datetime(_header(message, "received").rpartition(";")[2])
+        return stamped if stamped.tzinfo else stamped.replace(tzinfo=UTC)
+    return None
+
+
+def _leaves(part: Any) -> Iterator[Any]:
+    """Unlike `walk`, this keeps a forwarded email whole."""
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        for child in part.iter_parts():
+            yield from _leaves(child)
+    else:
+        yield part
+
+
+def _content(part: Any) -> bytes:
+    if not part.is_multipart():
+        return part.get_payload(decode=True)
+    forwarded = part.get_payload(0).as_bytes(policy=email.policy.default.clone(refold_source="none"))
+    if part.get("content-transfer-encoding", "").lower() == "base64":  # Against the standard, but common.
+        return base64.b64decode(forwarded)
+    return forwarded
+
+
+def _is_text(part: Any) -> bool:
+    name = part.get_filename()
+    return part.get_content_type() in ("text/plain", "text/html") and (
+        bool(_REST_OF_THE_TEXT.fullmatch(name)) if name else not part.is_attachment()
+    )
+
+
+def _text(part: Any) -> str:
+    if part.get_content_maintype() == "multipart" and part.is_multipart():
+        texts = [text for child in part.iter_parts() if (text := _text(child)).strip()]
+        # Of alternatives, a mail program shows the last. The plain one can be a mere "view this in HTML".
+        return "\n\n".join(texts[-1:] if part.get_content_subtype() == "alternative" else texts)
+    if not _is_text(part):
+        return ""
+    payload, charset = part.get_payload(decode=True), part.get_content_charset()
+    if part.get_content_subtype() == "html":
+        return _html_text(payload, charset)
+    return bs4.UnicodeDammit(payload, [charset or "utf-8"]).unicode_markup or ""
+
+
+def _html_text(markup: bytes, charset: str | None) -> str:
+    page = bs4.BeautifulSoup(io.BytesIO(markup), "html.parser", from_encoding=charset)
+    for unseen in page(["title", "script", "style"]):
+        unseen.decompose()
+    for words in list(page.strings):
+        if not words.find_parent("pre"):
+            words.replace_with(re.sub(r"\s+", " ", words))
+    # A result that was struck out must not read as if it stood.
+    for struck in page(["s", "strike", "del"]):
+        struck.replace_with(f"[crossed out: {struck.get_text()}]")
+    for raised in page("sup"):
+        raised.insert(0, "^")
+    for cell in page(["td", "th"]):
+        cell.append("\t")
+    for block in page(_BLOCKS):
+        block.insert_before("\n")
+        if block.name != "br":
+            block.append("\n")
+    return "\n".join(line.strip(" ") for line in page.get_text().split("\n"))
