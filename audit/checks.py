@@ -24,6 +24,12 @@ def triggers_are_in_place(databases: Sequence[str] | None = None, **_: Any) -> l
     ]
 
 
+@checks.register(checks.Tags.database, deploy=True)
+def triggers_are_deployed(databases: Sequence[str] | None = None, **_: Any) -> list[checks.CheckMessage]:
+    """`check --deploy` looks at the database even when it is not told to."""
+    return [] if databases else triggers_are_in_place(["default"])
+
+
 @checks.register(checks.Tags.security)
 def signing_key_is_usable(**_: Any) -> list[checks.CheckMessage]:
     if re.fullmatch("[0-9a-fA-F]{64}", settings.AUDIT_SIGNING_KEY.strip()):
