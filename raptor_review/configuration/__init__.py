@@ -1,0 +1,1 @@
+"""What a site chooses: its settings, its schema and its model."""

@@ -1,0 +1,1 @@
+"""Extraction in the background: job rows, leases and retries."""

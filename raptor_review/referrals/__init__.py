@@ -1,0 +1,1 @@
+"""The record, and the workflow: the only code that changes it."""

@@ -1,0 +1,26 @@
+"""The settings that an admin changes while the app runs."""
+
+from typing import Any
+
+from django.db import transaction
+
+from audit.trail import Actor, record
+from raptor_review.configuration.models import SiteSettings
+
+
+def site_settings() -> SiteSettings:
+    return SiteSettings.objects.filter(pk=1).first() or SiteSettings(pk=1)
+
+
+@transaction.atomic
+def change_settings(actor: Actor, **values: Any) -> SiteSettings:
+    """Raises Django's ValidationError for a value that a setting does not allow."""
+    site, _ = SiteSettings.objects.select_for_update().get_or_create(pk=1)
+    before = {name: getattr(site, name) for name, value in values.items() if getattr(site, name) != value}
+    for name in before:
+        setattr(site, name, values[name])
+    if before:
+        site.full_clean()
+        site.save()
+        record("settings.changed", actor, details={"before": before, "after": {name: values[name] for name in before}})
+    return site

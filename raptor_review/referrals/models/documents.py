@@ -1,0 +1,101 @@
+"""What was received: bytes, their arrivals, and the pages made from them."""
+
+from django.db import models
+from django.utils import timezone
+
+from extraction.page.content import PageContent
+from raptor_review.accounts.models import User
+from raptor_review.referrals.models.referral import Referral
+
+
+class Document(models.Model):
+    """Bytes, kept once however often they arrive."""
+
+    sha256 = models.CharField(max_length=64)
+    file = models.FileField(max_length=200)
+    size = models.PositiveBigIntegerField()
+    media_type = models.CharField(max_length=100)
+    erased_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["sha256"], condition=models.Q(erased_at=None), name="one_document_per_hash")
+        ]
+
+    def __str__(self) -> str:
+        return f"Document {self.pk}"
+
+    def read(self) -> bytes:
+        with self.file.open("rb") as file:
+            return file.read()
+
+
+class Receipt(models.Model):
+    """One arrival of a document."""
+
+    class Kind(models.TextChoices):
+        FIRST = "first", "Received"
+        RESEND = "resend", "Sent again"
+        ATTACHED = "attached", "Attached later"
+        SPLIT = "split", "Split from a larger file"
+
+    document = models.ForeignKey(Document, models.PROTECT, related_name="receipts")
+    referral = models.ForeignKey(Referral, models.PROTECT, related_name="receipts")
+    kind = models.CharField(max_length=16, choices=Kind)
+    route = models.CharField(max_length=16)
+    received_at = models.DateTimeField()
+    stored_at = models.DateTimeField(default=timezone.now)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="receipts")
+    filename = models.TextField(blank=True)
+    sender = models.TextField(blank=True)
+    reference = models.CharField(max_length=200, blank=True, db_index=True)
+    # What came with the file, such as an email's own text. It may carry a late result.
+    message = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["route", "stored_at"], name="receipt_last_arrival")]
+
+    def __str__(self) -> str:
+        return f"Receipt {self.pk}"
+
+
+class Source(models.Model):
+    """A document's place in a referral. `page_numbers` is null when all of its pages belong."""
+
+    referral = models.ForeignKey(Referral, models.PROTECT, related_name="sources")
+    document = models.ForeignKey(Document, models.PROTECT, related_name="sources")
+    page_numbers = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Document {self.document_id} in referral {self.referral_id}"
+
+
+class Page(models.Model):
+    """`position` counts from 1 within the referral, and `number` from 1 within the document."""
+
+    referral = models.ForeignKey(Referral, models.PROTECT, related_name="pages", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    document = models.ForeignKey(Document, models.PROTECT, related_name="pages")
+    number = models.PositiveSmallIntegerField()
+    image = models.FileField(max_length=200)
+    sha256 = models.CharField(max_length=64)
+    media_type = models.CharField(max_length=20)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    # Null until the page has been read.
+    content = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["referral", "position"], name="one_page_per_position")]
+
+    def __str__(self) -> str:
+        return f"Page {self.position} of referral {self.referral_id}"
+
+    @property
+    def words_and_marks(self) -> PageContent:
+        return PageContent.from_json(self.content) if self.content else PageContent()

@@ -1,0 +1,150 @@
+"""A referral, what people said about it, and what was signed off."""
+
+from datetime import datetime
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from extraction.schema import Schema
+from raptor_review.accounts.models import User
+from raptor_review.accounts.roles import Permission, may
+from raptor_review.configuration.models import SchemaVersion
+from raptor_review.configuration.schemas import schema_of
+
+
+class Status(models.TextChoices):
+    EXTRACTING = "extracting", "Being read"
+    NEEDS_REVIEW = "needs_review", "Waiting"
+    IN_REVIEW = "in_review", "In review"
+    ON_HOLD = "on_hold", "On hold"
+    WITH_LEAD = "with_lead", "With a lead"
+    CLOSING = "closing", "Closure to confirm"
+    VERIFIED = "verified", "Signed off"
+    NOT_A_REFERRAL = "not_a_referral", "Not a referral"
+    DUPLICATE = "duplicate", "Duplicate"
+    SPLIT = "split", "Split"
+    ERASED = "erased", "Erased"
+
+
+# Every referral is open, verified or closed. Someone must still act on an open one, and its clock is running.
+OPEN = (Status.EXTRACTING, Status.NEEDS_REVIEW, Status.IN_REVIEW, Status.ON_HOLD, Status.WITH_LEAD, Status.CLOSING)
+CLOSED = (Status.NOT_A_REFERRAL, Status.DUPLICATE, Status.SPLIT, Status.ERASED)
+
+
+class ReferralQuerySet(models.QuerySet["Referral"]):
+    def readable_by(self, user: User) -> Self:
+        """Another system reads what it sent and, if it is granted that, whatever is verified."""
+        if may(user, Permission.VIEW_REFERRALS):
+            return self.all()
+        if not may(user, Permission.READ_OUTPUT):
+            return self.none()
+        sent = models.Q(pk__in=user.receipts.values("referral"))
+        return self.filter(sent | models.Q(status=Status.VERIFIED) if may(user, Permission.READ_ALL_OUTPUT) else sent)
+
+
+class Referral(models.Model):
+    status = models.CharField(max_length=16, choices=Status, default=Status.EXTRACTING)
+    # Rises with every change of content or outcome. Claims and notes leave it alone.
+    version = models.PositiveIntegerField(default=1)
+    # The sender's name for the save that made this version, so that the same save sent again is recognised.
+    save_token = models.CharField(max_length=64, blank=True)
+    schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+", db_index=False)
+    route = models.CharField(max_length=16)
+    received_at = models.DateTimeField()
+    deadline = models.DateTimeField()
+    split_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="parts")
+
+    page_count = models.PositiveSmallIntegerField(default=0)
+    extracted_at = models.DateTimeField(null=True)
+    failure = models.TextField(blank=True)
+    concerns = models.JSONField(default=list)
+    unused_answers = models.JSONField(default=list)
+    after_extraction = models.CharField(max_length=16, choices=Status, default=Status.NEEDS_REVIEW)
+
+    holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    claim_expires_at = models.DateTimeField(null=True)
+    active_at = models.DateTimeField(null=True)
+    active_seconds = models.FloatField(default=0)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    # Why it is on hold, with a lead, to be closed or closed, and who said so.
+    reason = models.TextField(blank=True)
+    raised_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    hold_owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    chase_on = models.DateField(null=True)
+    proposed_outcome = models.CharField(max_length=16, choices=Status, blank=True)
+    survivor = models.ForeignKey("self", models.PROTECT, null=True, related_name="duplicates")
+
+    signed_off_at = models.DateTimeField(null=True)
+    signed_off_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    snapshot_number = models.PositiveIntegerField(default=0)
+    handed_over_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+
+    # Copied from the fields, so that no list has to read them.
+    patient_name = models.CharField(max_length=200, blank=True)
+    name_key = models.CharField(max_length=200, blank=True)
+    patient_id = models.CharField(max_length=200, blank=True)
+    birth_date = models.CharField(max_length=200, blank=True)
+    practice = models.CharField(max_length=200, blank=True)
+    open_flags = models.PositiveSmallIntegerField(default=0)
+    open_reasons = models.JSONField(default=list)
+
+    objects = ReferralQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "deadline", "id"], name="referral_queue"),
+            models.Index(fields=["deadline", "id"], name="referral_deadline"),
+            models.Index(fields=["received_at"], name="referral_received"),
+            models.Index(fields=["signed_off_at"], name="referral_signed_off"),
+            models.Index(fields=["status", "handed_over_at", "signed_off_at"], name="referral_hand_over"),
+            models.Index(fields=["patient_id"], name="referral_patient_id"),
+            models.Index(fields=["name_key", "birth_date"], name="referral_name"),
+            models.Index(fields=["claim_expires_at"], name="referral_claims", condition=models.Q(holder__isnull=False)),
+        ]
+
+    def __str__(self) -> str:
+        return f"Referral {self.pk}"
+
+    @property
+    def schema(self) -> Schema:
+        return schema_of(self.schema_version_id)
+
+    def live_holder_id(self, now: datetime | None = None) -> int | None:
+        """Who holds it. A claim that has lapsed is nobody's, even before it is cleared away."""
+        return self.holder_id if self.claim_expires_at and self.claim_expires_at > (now or timezone.now()) else None
+
+
+class Note(models.Model):
+    """Something a person wrote: on its own, or as the reason for the move that `event` names."""
+
+    referral = models.ForeignKey(Referral, models.PROTECT, related_name="notes")
+    key = models.CharField(max_length=64, blank=True)
+    event = models.CharField(max_length=40, blank=True)
+    text = models.TextField()
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Note {self.pk}"
+
+
+class Snapshot(models.Model):
+    """A referral as it was signed off. Everything that leaves is made from this; `snapshots.py` gives its shape."""
+
+    referral = models.ForeignKey(Referral, models.PROTECT, related_name="snapshots", db_index=False)
+    number = models.PositiveIntegerField()
+    signed_off_at = models.DateTimeField(db_index=True)
+    signed_off_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    content = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["referral", "number"], name="one_snapshot_per_number")]
+
+    def __str__(self) -> str:
+        return f"Referral {self.referral_id}, sign-off {self.number}"

@@ -1,0 +1,27 @@
+"""Every change to a referral. Each function returns the referral as it now is, or raises a `WorkflowError`."""
+
+from raptor_review.referrals.workflow.answers import Choice
+from raptor_review.referrals.workflow.arrivals import Origin, Received, StoredFile, attach, receive, split, store_file
+from raptor_review.referrals.workflow.claims import assign, claim, release, release_lapsed_claims, take_next
+from raptor_review.referrals.workflow.clock import correct_received_time
+from raptor_review.referrals.workflow.decisions import add_note, blocking_sign_off, decide
+from raptor_review.referrals.workflow.erasure import Erased, erase
+from raptor_review.referrals.workflow.errors import Conflict, Invalid, NeedsReason, NotAllowed, WorkflowError
+from raptor_review.referrals.workflow.outcomes import (
+    confirm_closure,
+    hold,
+    mark_handed_over,
+    pass_to_lead,
+    propose_closure,
+    refuse_closure,
+    reopen,
+    resume,
+)
+from raptor_review.referrals.workflow.readings import (
+    PagePlace,
+    keep_page,
+    read_again,
+    record_extraction,
+    record_failure,
+)
+from raptor_review.referrals.workflow.transitions import Move, Person, can, obstacle

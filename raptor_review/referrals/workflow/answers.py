@@ -1,0 +1,106 @@
+"""What each kind of decision makes of a field. Nothing here writes to the database."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from extraction.geometry import Box
+from extraction.results import Reason
+from extraction.schema import Field
+from extraction.values import UnreadableValue, Value, check_value, parse_value, same_value
+from raptor_review.referrals.evidence import box_supports
+from raptor_review.referrals.models import Action, FieldState, Referral, State
+from raptor_review.referrals.models.fields import Answer
+from raptor_review.referrals.workflow.errors import Invalid, NeedsReason, writing
+
+BLANK: dict[str, Any] = {
+    "value": None,
+    "page": None,
+    "box": None,
+    "box_supported": False,
+    "source": "",
+    "kept_because": "",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """A person's decision on one field. `value` is as they typed it. With a `box`, they vouch for that box."""
+
+    key: str
+    action: Action
+    value: object = None
+    page: int | None = None
+    box: Box | None = None
+    source: str = ""
+    reason: str = ""
+    note: str = ""
+
+
+def columns_of(answer: Answer) -> dict[str, Any]:
+    return {name: getattr(answer, name) for name in (*BLANK, "state")}
+
+
+def predicted_answer(result: dict[str, Any] | None) -> dict[str, Any]:
+    """A field that nobody has decided, from its `FieldResult.to_json()`."""
+    if result is None:
+        return BLANK | {"state": State.PREDICTED}
+    supported = result["value"] is not None and bool(result["box"]) and Reason.UNSUPPORTED not in result["review"]
+    shown = {name: result[name] for name in ("value", "page", "box")}
+    return BLANK | shown | {"state": State.PREDICTED, "box_supported": supported}
+
+
+def answer_after(referral: Referral, present: FieldState, choice: Choice) -> dict[str, Any]:
+    field = referral.schema.by_key[choice.key]
+    match choice.action:
+        case Action.CONFIRM:
+            # Agreeing with one's own correction does not turn it into agreement with the model.
+            state = present.state if present.decision_id else State.CONFIRMED
+            answer = columns_of(present) | {"state": state}
+        case Action.CANNOT_READ:
+            answer = BLANK | _place(referral, present, choice) | {"state": State.CANNOT_READ}
+        case Action.SUPPLY:
+            if (value := _understood(field, choice.value)) is None:
+                raise Invalid("Give the value that you were told.")
+            source = writing(choice.source, "Say where this answer came from.")
+            answer = BLANK | {"state": State.SUPPLIED, "value": value, "source": source}
+        case Action.CORRECT if (value := _understood(field, choice.value)) is not None:
+            supported = choice.box is not None or _still_supports(referral, field, present, value)
+            answer = BLANK | _place(referral, present, choice)
+            answer |= {"state": State.CORRECTED, "value": value, "box_supported": supported}
+        case _:
+            answer = BLANK | {"state": State.CLEARED}
+    return answer | {"kept_because": _reason_to_keep(field, answer["value"], present, choice)}
+
+
+def _understood(field: Field, written: object) -> Value:
+    try:
+        return parse_value(field, written, timezone.localdate())
+    except UnreadableValue as error:
+        raise Invalid(str(error)) from error
+
+
+def _place(referral: Referral, present: FieldState, choice: Choice) -> dict[str, Any]:
+    if choice.box is None:
+        return {"page": present.page, "box": present.box}
+    page = 1 if choice.page is None and referral.page_count == 1 else choice.page
+    if page is None or not 1 <= page <= referral.page_count:
+        raise Invalid(f"Say which of the referral's {referral.page_count} pages the box is on.")
+    return {"page": page, "box": choice.box.to_json()}
+
+
+def _still_supports(referral: Referral, field: Field, present: FieldState, value: Value) -> bool:
+    if not (present.box and present.page):
+        return False
+    if present.box_supported and same_value(field, present.value, value):
+        return True
+    return box_supports(field, value, referral.pages.get(position=present.page).words_and_marks, Box(*present.box))
+
+
+def _reason_to_keep(field: Field, value: Value, present: FieldState, choice: Choice) -> str:
+    if not (fault := check_value(field, value, timezone.localdate())):
+        return ""
+    if reason := writing(choice.reason) or (present.kept_because if value == present.value else ""):
+        return reason
+    raise NeedsReason(f"{fault} If the form really says this, give a reason to keep it.")

@@ -1,0 +1,172 @@
+"""How documents become referrals. Whoever calls these must queue the extraction, in the same transaction."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from audit.trail import Actor, record, timestamp
+from raptor_review.accounts.models import User
+from raptor_review.configuration.schemas import current_schema, remember
+from raptor_review.referrals.models import Document, Note, Receipt, Referral, Source, Status
+from raptor_review.referrals.workflow.clock import clock_from, keep_earliest
+from raptor_review.referrals.workflow.errors import Invalid, storable
+from raptor_review.referrals.workflow.readings import return_to_extraction
+from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, moving
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    name: str
+    sha256: str
+    size: int
+    media_type: str
+    filename: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where and when files came from. The route is the actor's."""
+
+    actor: Actor
+    received_at: datetime = field(default_factory=timezone.now)
+    user: User | None = None
+    sender: str = ""
+    reference: str = ""
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Received:
+    referral: Referral
+    is_new: bool
+
+
+def store_file(data: bytes, filename: str, media_type: str) -> StoredFile:
+    """Put bytes safely in storage. Do this before the transaction, so that no lock waits on the disk."""
+    sha256 = hashlib.sha256(data).hexdigest()
+    name = default_storage.save(f"documents/{sha256[:2]}/{sha256}", ContentFile(data))
+    return StoredFile(name, sha256, len(data), media_type, filename)
+
+
+@transaction.atomic
+def receive(files: Sequence[StoredFile], origin: Origin) -> Received:
+    """Make one referral of these files, in order. If one already holds them all, this is a resend of it."""
+    clock, documents = clock_from(origin.received_at), _documents(files)
+    holders = Referral.objects.filter(status__in=KEPT)
+    for document in documents:
+        holders = holders.filter(sources__document=document)
+    if earlier := holders.order_by("id").first():
+        with moving(earlier, Move.RESEND, origin.actor) as change:
+            keep_earliest(change, origin.received_at)
+            for details, values in _receipts(change.referral, documents, Receipt.Kind.RESEND, origin):
+                change.record(patient_values=values, **details)
+        return Received(change.referral, is_new=False)
+    referral = Referral.objects.create(schema_version=remember(current_schema()), route=origin.actor.route, **clock)
+    Source.objects.bulk_create(Source(referral=referral, document=document) for document in documents)
+    for details, values in _receipts(referral, documents, Receipt.Kind.FIRST, origin):
+        record("document.received", origin.actor, subject=str(referral.pk), details=details, patient_values=values)
+    return Received(referral, is_new=True)
+
+
+@transaction.atomic
+def attach(referral: Referral, files: Sequence[StoredFile], origin: Origin) -> Referral:
+    """Add a later document. The referral is read again, and so must be signed off again. Its clock stays."""
+    documents = _documents(files)
+    with moving(referral, Move.ATTACH, origin.actor) as change:
+        referral = change.referral
+        if referral.sources.filter(document__in=documents).exists():
+            raise Invalid("That file is already part of this referral.")
+        Source.objects.bulk_create(Source(referral=referral, document=document) for document in documents)
+        for details, values in _receipts(referral, documents, Receipt.Kind.ATTACHED, origin):
+            change.record(patient_values=values, was=str(referral.status), **details)
+        Note.objects.create(referral=referral, event=Move.ATTACH, text="A document was attached.", author=origin.user)
+        return_to_extraction(change)
+    return referral
+
+
+def split(
+    referral: Referral, person: Person, parts: Sequence[Sequence[int]], *, version: int | None = None
+) -> list[Referral]:
+    """Close the referral in favour of a new one for each list of page positions. A page may go to more than one."""
+    with moving(referral, Move.SPLIT, person, version) as change:
+        referral = change.referral
+        pages = {page.position: page for page in referral.pages.defer("content")}
+        wanted = {position for part in parts for position in part}
+        if len({frozenset(part) for part in parts}) != len(parts) or not 2 <= len(parts) <= len(pages) + 1:
+            raise Invalid("Split the pages into two or more different referrals.")
+        if not all(parts) or wanted != set(pages):
+            raise Invalid(f"Put each of pages 1 to {len(pages)} in a referral, and leave no referral empty.")
+        unopened = [source.document_id for source in referral.sources.exclude(document__pages__referral=referral)]
+        made = []
+        for part in parts:
+            numbers: dict[int, list[int] | None] = defaultdict(list)
+            for page in (pages[position] for position in sorted(set(part))):
+                numbers[page.document_id] = [*(numbers[page.document_id] or ()), page.number]
+            # Nobody can tell from its pages whose an unopened document is, so every part keeps it.
+            made.append(_part_of(referral, numbers | dict.fromkeys(unopened)))
+        change.enter(Status.SPLIT)
+        change.set(closed_at=change.now, assignee=None)
+        change.record(parts={str(new.pk): sorted(set(part)) for new, part in zip(made, parts, strict=True)})
+        for new in made:
+            record("referral.split_off", person.actor, subject=str(new.pk), details={"from": referral.pk})
+    return made
+
+
+def _part_of(whole: Referral, page_numbers: dict[int, list[int] | None]) -> Referral:
+    inherited = {name: getattr(whole, name) for name in ("schema_version_id", "route", "received_at", "deadline")}
+    part = Referral.objects.create(split_from=whole, **inherited)
+    Source.objects.bulk_create(
+        Source(referral=part, document_id=document, page_numbers=numbers) for document, numbers in page_numbers.items()
+    )
+    receipts = list(whole.receipts.filter(document__in=list(page_numbers)))
+    for receipt in receipts:
+        receipt.pk, receipt.referral, receipt.kind = None, part, Receipt.Kind.SPLIT
+    Receipt.objects.bulk_create(receipts)
+    return part
+
+
+def _documents(files: Sequence[StoredFile]) -> dict[Document, StoredFile]:
+    """Locked, in a fixed order, so that the same bytes arriving twice at once make one referral."""
+    if not files:
+        raise Invalid("Choose a file.")
+    kept = Document.objects.select_for_update(no_key=True)
+    by_hash = {
+        file.sha256: kept.get_or_create(
+            sha256=file.sha256,
+            erased_at=None,
+            defaults={"file": file.name, "size": file.size, "media_type": file.media_type},
+        )[0]
+        for file in sorted(files, key=lambda file: file.sha256)
+    }
+    return {by_hash[file.sha256]: file for file in files}
+
+
+def _receipts(
+    referral: Referral, documents: dict[Document, StoredFile], kind: Receipt.Kind, origin: Origin
+) -> list[tuple[dict[str, Any], dict[str, str]]]:
+    """Write a receipt for each document, and give what the trail should say of it: details and patient values."""
+    entries = []
+    for document, file in documents.items():
+        texts = {"filename": file.filename, "sender": origin.sender, "reference": origin.reference[:200]}
+        texts = {name: storable(text) for name, text in texts.items()}
+        Receipt.objects.create(
+            document=document,
+            referral=referral,
+            kind=kind,
+            route=origin.actor.route,
+            received_at=origin.received_at,
+            user=origin.user,
+            message=storable(origin.message),
+            **texts,
+        )
+        details = {"document": document.pk, "sha256": document.sha256, "received_at": timestamp(origin.received_at)}
+        entries.append((details, texts))
+    return entries

@@ -1,0 +1,132 @@
+"""Deciding fields, writing notes and signing off."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db import transaction
+
+from extraction.schema import Schema
+from raptor_review.referrals.models import Action, Decision, FieldState, Note, Referral, Snapshot, State, Status
+from raptor_review.referrals.snapshots import snapshot_content
+from raptor_review.referrals.summary import summarise
+from raptor_review.referrals.workflow.answers import Choice, answer_after, columns_of, predicted_answer
+from raptor_review.referrals.workflow.claims import count_activity, keep_claim
+from raptor_review.referrals.workflow.errors import Invalid, writing
+from raptor_review.referrals.workflow.transitions import Change, Move, Person, locked, moving, moving_locked
+
+
+def decide(
+    referral: Referral,
+    person: Person,
+    version: int,
+    choices: Sequence[Choice] = (),
+    *,
+    sign_off: bool = False,
+    claim: bool = True,
+    token: str = "",
+) -> Referral:
+    """Apply the choices in order, and perhaps sign off: all or nothing, as one new version.
+
+    A save that comes again with the `token` of the last one is not an error, and changes nothing: its reply was lost.
+    """
+    if not choices and not sign_off:
+        raise Invalid("Give at least one decision, or sign the referral off.")
+    with transaction.atomic():
+        referral = locked(referral.pk)
+        if token and referral.save_token == token:
+            return referral
+        with moving_locked(referral, Move.SIGN_OFF if sign_off else Move.DECIDE, person, version) as change:
+            if claim and not sign_off:
+                keep_claim(change)
+            fields = {field.key: field for field in referral.fields.all()}
+            for choice in choices:
+                _decide_field(change, person, fields, choice)
+            change.set(save_token=token, **summarise(referral.schema, fields.values()))
+            if sign_off:
+                _sign_off(change, person, fields)
+    return referral
+
+
+def blocking_sign_off(schema: Schema, fields: Iterable[FieldState]) -> list[str]:
+    """The keys that someone must still decide, in the schema's order: the flagged, and those that say who this is."""
+    waiting = {f.key for f in fields if f.is_open or (schema.by_key[f.key].identity and f.decision_id is None)}
+    return [key for key in schema.by_key if key in waiting]
+
+
+def add_note(referral: Referral, person: Person, text: str, key: str = "") -> Note:
+    with moving(referral, Move.NOTE, person) as change:
+        if key and key not in change.referral.schema.by_key:
+            raise Invalid("This referral has no such field.")
+        text = writing(text, "Write the note.")
+        change.record(patient_values={"note": text}, field=key)
+        return Note.objects.create(referral=change.referral, key=key, text=text, author=person.user)
+
+
+def _decide_field(change: Change, person: Person, fields: dict[str, FieldState], choice: Choice) -> None:
+    referral = change.referral
+    if choice.key not in fields:
+        raise Invalid(f"This referral has no field called {choice.key[:64]!r}.")
+    present = fields[choice.key]
+    try:
+        note = writing(choice.note)
+        if choice.action != Action.UNDO:
+            answer, standing = answer_after(referral, present, choice), None
+        elif present.decision is None:
+            raise Invalid("There is no decision to undo.")
+        elif standing := present.decision.previous:
+            answer = columns_of(standing)
+        else:
+            answer = predicted_answer(present.prediction.fields[choice.key] if present.prediction else None)
+    except Invalid as error:
+        raise type(error)(f"{referral.schema.by_key[choice.key].title}: {error}", {choice.key: str(error)}) from error
+    decision = Decision.objects.create(
+        referral=referral,
+        key=choice.key,
+        action=choice.action,
+        note=note,
+        user=person.user,
+        at=change.now,
+        prediction_id=present.prediction_id,
+        previous_id=present.decision_id,
+        **answer,
+    )
+    if choice.action != Action.UNDO:
+        standing = decision
+    written = {"note": note, "source": decision.source, "reason": decision.kept_because}
+    change.record(
+        Move.DECIDE,
+        patient_values={"before": present.to_json(), "after": decision.to_json()}
+        | {name: text for name, text in written.items() if text},
+        field=choice.key,
+        decision=str(choice.action),
+    )
+    # A decision made before a later document was read does not answer the doubt that the document raised.
+    answered = standing is not None and standing.prediction_id == present.prediction_id
+    columns = answer | {"decision": standing, "is_open": bool(present.reasons) and not answered}
+    for name, value in columns.items():
+        setattr(present, name, value)
+    present.save(update_fields=columns)
+
+
+def _sign_off(change: Change, person: Person, fields: dict[str, FieldState]) -> None:
+    referral, schema = change.referral, change.referral.schema
+    if waiting := blocking_sign_off(schema, fields.values()):
+        titles = ", ".join(schema.by_key[key].title for key in waiting)
+        raise Invalid(f"Decide these before signing off: {titles}.", dict.fromkeys(waiting, "Decide this field."))
+    unopened = [field for field in fields.values() if field.state == State.PREDICTED]
+    for field in unopened:
+        field.state = State.ACCEPTED
+    referral.fields.filter(state=State.PREDICTED).update(state=State.ACCEPTED)
+    number = referral.snapshot_number + 1
+    signature = {"signed_off_at": change.now, "signed_off_by": person.user}
+    Snapshot.objects.create(referral=referral, number=number, content=snapshot_content(referral, fields), **signature)
+    count_activity(change)
+    change.enter(Status.VERIFIED)
+    change.set(snapshot_number=number, assignee=None, **signature)
+    change.record(snapshot=number, accepted_unopened=sorted(field.key for field in unopened))
+
+
+def withdraw_sign_off(change: Change) -> None:
+    """The snapshot stays, as a record of what left. The next sign-off makes a new one."""
+    if change.referral.status == Status.VERIFIED:
+        change.referral.fields.filter(state=State.ACCEPTED).update(state=State.PREDICTED)
+        change.set(signed_off_at=None, signed_off_by=None, handed_over_at=None)

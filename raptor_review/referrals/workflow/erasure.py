@@ -1,0 +1,108 @@
+"""The record's side of erasing a misfiled document: the one case in which what was stored is changed."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+from PIL import Image
+
+from audit.trail import Actor
+from extraction.results import FieldResult, Reason
+from raptor_review.referrals.models import Document, Referral, Status
+from raptor_review.referrals.page_images import store_image
+from raptor_review.referrals.summary import summarise
+from raptor_review.referrals.workflow.answers import BLANK
+from raptor_review.referrals.workflow.decisions import withdraw_sign_off
+from raptor_review.referrals.workflow.errors import Conflict
+from raptor_review.referrals.workflow.readings import unread_field
+from raptor_review.referrals.workflow.transitions import KEPT, Change, Move, moving_locked
+
+BLANK_PAGE = Image.new("L", (827, 1169), "white")
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """`files` are names in storage, for the caller to delete once the transaction has committed."""
+
+    referral_ids: list[int]
+    files: list[str]
+
+
+@transaction.atomic
+def erase(document: Document, actor: Actor) -> Erased:
+    """Blank whatever came from the document.
+
+    A referral that has no other document ends as erased. One that has others must not be lost with it: it keeps
+    them, loses the values that were read from the erased pages, and goes back to a person if it was signed off.
+    """
+    if not Document.objects.filter(pk=document.pk, erased_at=None).update(erased_at=timezone.now()):
+        raise Conflict("This document has already been erased.")
+    document.receipts.update(filename="", sender="", reference="", message="")
+    holders = Referral.objects.filter(pk__in=document.sources.values("referral"), status__in=KEPT)
+    referrals = list(holders.select_for_update(no_key=True).order_by("id"))
+    files = [str(document.file), *document.pages.values_list("image", flat=True)]
+    for referral in referrals:
+        with moving_locked(referral, Move.ERASE, actor) as change:
+            files += _erase_from(change, document)
+    return Erased([referral.pk for referral in referrals], sorted(set(files) - _images_in_use(referrals)))
+
+
+def _erase_from(change: Change, document: Document) -> list[str]:
+    referral, schema = change.referral, change.referral.schema
+    positions = set(referral.pages.filter(document=document).values_list("position", flat=True))
+    for position in positions:
+        blank = store_image(referral.pk, position, BLANK_PAGE)
+        referral.pages.filter(position=position).update(content=None, **blank.columns())
+    whole = not referral.sources.filter(document__erased_at=None).exists()
+    keys = set(schema.by_key) if whole else _keys_touching(referral, positions)
+    files = _blank_history(referral, keys, positions)
+    for field in referral.fields.filter(key__in=keys):
+        empty = unread_field(referral, schema.by_key[field.key])
+        empty.pk, empty.is_open = field.pk, not whole
+        empty.save()
+    fields = list(referral.fields.all())
+    unused = [answer for answer in referral.unused_answers if answer["page"] not in positions]
+    change.set(unused_answers=unused, **summarise(schema, fields))
+    if whole or referral.status == Status.VERIFIED:
+        withdraw_sign_off(change)
+        change.enter(Status.ERASED if whole else Status.NEEDS_REVIEW)
+    if whole:
+        referral.notes.update(text="")
+        change.set(closed_at=change.now, assignee=None, failure="")
+    else:
+        referral.notes.filter(key__in=keys).update(text="")
+        referral.notes.create(event=Move.ERASE, text="A misfiled document was erased, with the values read from it.")
+    change.record(patient_values={"fields": {field.key: field.to_json() for field in fields}}, document=document.pk)
+    return files
+
+
+def _keys_touching(referral: Referral, positions: set[int]) -> set[str]:
+    """Fields with an answer, past or present, that is on those pages or that cannot be placed on another."""
+    answers: list[tuple[str, dict[str, Any]]] = [(made.key, made.to_json()) for made in referral.decisions.all()]
+    answers += [item for prediction in referral.predictions.all() for item in prediction.fields.items()]
+    return {key for key, answer in answers if answer["page"] in positions or _unplaced(answer)}
+
+
+def _unplaced(answer: dict[str, Any]) -> bool:
+    return answer["value"] is not None and answer["page"] is None
+
+
+def _blank_history(referral: Referral, keys: set[str], positions: set[int]) -> list[str]:
+    """Returns the images of those pages that snapshots name."""
+    referral.decisions.filter(key__in=keys).update(note="", **BLANK)
+    for prediction in referral.predictions.all():
+        prediction.fields |= dict.fromkeys(keys, FieldResult(review=(Reason.ABSTAINED,)).to_json())
+        prediction.save(update_fields=["fields"])
+    files = []
+    for snapshot in referral.snapshots.all():
+        files += [page["image"] for page in snapshot.content["pages"] if page["position"] in positions]
+        for key in keys:
+            snapshot.content["fields"][key] |= {name: BLANK[name] for name in BLANK if name != "box_supported"}
+            snapshot.content["fields"][key]["predicted"] = None
+        snapshot.save(update_fields=["content"])
+    return files
+
+
+def _images_in_use(referrals: list[Referral]) -> set[str]:
+    return {name for referral in referrals for name in referral.pages.values_list("image", flat=True)}

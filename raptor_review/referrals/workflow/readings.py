@@ -1,0 +1,144 @@
+"""What extraction adds to the record: pages, and a prediction or the reason why there is none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from audit.trail import Actor
+from extraction.page.content import PageContent
+from extraction.results import Extraction, Reason
+from extraction.schema import Field
+from extraction.values import same_value
+from raptor_review.referrals.models import FieldState, Page, Prediction, Referral, Status
+from raptor_review.referrals.page_images import StoredImage
+from raptor_review.referrals.summary import summarise
+from raptor_review.referrals.workflow.answers import predicted_answer
+from raptor_review.referrals.workflow.decisions import withdraw_sign_off
+from raptor_review.referrals.workflow.transitions import Change, Move, Person, moving
+
+WORKER = Actor("system:extraction", "worker")
+
+
+@dataclass(frozen=True, slots=True)
+class PagePlace:
+    position: int
+    document_id: int
+    number: int
+
+
+def keep_page(referral: Referral, place: PagePlace, image: StoredImage, content: PageContent | None = None) -> None:
+    """Keep a page as it was opened, and again, upright and with its content, when it has been read."""
+    with moving(referral, Move.STORE_PAGE, WORKER) as change:
+        pages = Page.objects.filter(referral=referral, position=place.position)
+        columns = image.columns() | {"content": content and content.to_json()}
+        if replaced := pages.values_list("image", flat=True).first():
+            pages.update(**columns)
+            if replaced != image.image:
+                # The page has been turned, from under any box that a person drew while it could not be read.
+                referral.fields.filter(page=place.position).update(box_supported=False)
+                if not change.referral.snapshot_number:
+                    transaction.on_commit(lambda: default_storage.delete(replaced))
+        else:
+            pages.create(
+                referral=referral,
+                position=place.position,
+                document_id=place.document_id,
+                number=place.number,
+                **columns,
+            )
+            change.set(page_count=max(change.referral.page_count, place.position))
+
+
+def record_extraction(referral: Referral, extraction: Extraction, engine: str, model_version: str) -> Referral:
+    """Send the referral to review with this prediction. No decision that a person has made is changed."""
+    with moving(referral, Move.EXTRACT, WORKER) as change:
+        referral = change.referral
+        results = {key: extraction.fields[key].to_json() for key in referral.schema.by_key}
+        prediction = Prediction.objects.create(
+            referral=referral, engine=engine, model_version=model_version, fields=results
+        )
+        earlier = {field.key: field for field in referral.fields.select_related("prediction")}
+        fields = [
+            _after_reading(earlier.get(field.key) or FieldState(referral=referral, key=field.key), field, prediction)
+            for field in referral.schema.fields
+        ]
+        unused = [
+            {"question": found.question, "answer": found.answer, "page": found.page, "box": found.box.to_json()}
+            for found in extraction.unused
+        ]
+        change.set(failure="", concerns=[str(concern) for concern in extraction.concerns], unused_answers=unused)
+        _send_to_review(change, fields, engine=engine, model_version=model_version)
+    return referral
+
+
+def record_failure(referral: Referral, reason: str) -> Referral:
+    """Send the referral to review with the reason. Every field that has never been read is empty and flagged."""
+    with moving(referral, Move.EXTRACT, WORKER) as change:
+        referral = change.referral
+        fields = list(referral.fields.all()) or [unread_field(referral, field) for field in referral.schema.fields]
+        change.set(failure=reason)
+        _send_to_review(change, fields, failed=True)
+    return referral
+
+
+def read_again(referral: Referral, person: Person, *, version: int | None = None) -> Referral:
+    """Try extraction once more. The caller must queue it, in the same transaction."""
+    with moving(referral, Move.READ_AGAIN, person, version) as change:
+        return_to_extraction(change)
+        change.record()
+    return change.referral
+
+
+def return_to_extraction(change: Change) -> None:
+    referral = change.referral
+    if referral.status == Status.EXTRACTING:
+        return
+    raised = {"reason": referral.reason, "raised_by": referral.raised_by} if referral.status == Status.WITH_LEAD else {}
+    withdraw_sign_off(change)
+    change.enter(Status.EXTRACTING)
+    change.set(after_extraction=Status.WITH_LEAD if raised else Status.NEEDS_REVIEW, **raised)
+
+
+def unread_field(referral: Referral, field: Field) -> FieldState:
+    reason = Reason.MISSING if field.identity else Reason.ABSTAINED
+    return FieldState(referral=referral, key=field.key, reasons=[str(reason)], is_open=True)
+
+
+def _after_reading(present: FieldState, field: Field, prediction: Prediction) -> FieldState:
+    result = prediction.fields[field.key]
+    reasons = result["review"]
+    if present.decision_id is None:
+        for name, value in predicted_answer(result).items():
+            setattr(present, name, value)
+        present.question_page, present.question_box = result["page"], result["question_box"]
+    else:
+        before = present.prediction.fields[field.key] if present.prediction else {"value": None, "review": []}
+        known = any(same_value(field, result["value"], value) for value in (present.value, before["value"], None))
+        new_doubts = {Reason.CONFLICT, Reason.ABSTAINED} & (set(reasons) - set(before["review"]))
+        if known and not (new_doubts and present.prediction):
+            return present
+        # The decision stands, but it was made without this reading, so a person must look again.
+        reasons = list(dict.fromkeys([*reasons, str(Reason.CONFLICT)]))
+    present.prediction, present.confidence = prediction, result["confidence"]
+    present.reasons, present.is_open = reasons, bool(reasons)
+    return present
+
+
+def _send_to_review(change: Change, fields: list[FieldState], **details: Any) -> None:
+    referral = change.referral
+    if fields[0].pk:
+        for field in fields:
+            field.save()
+    else:
+        FieldState.objects.bulk_create(fields)
+    raised = {"reason": referral.reason, "raised_by": referral.raised_by}
+    change.enter(Status(referral.after_extraction))
+    change.set(extracted_at=change.now, **raised, **summarise(referral.schema, fields))
+    change.record(
+        patient_values={"fields": {field.key: field.to_json() for field in fields}, "failure": referral.failure},
+        schema_version=referral.schema_version_id,
+        sha256s=list(referral.sources.values_list("document__sha256", flat=True)),
+        **details,
+    )

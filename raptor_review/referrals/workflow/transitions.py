@@ -1,0 +1,206 @@
+"""The one table of who may move a referral, from which status to which, and the one way that a move is made."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, Self
+
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+
+from audit.trail import Actor, record
+from raptor_review.accounts.access import actor_of, signed_in
+from raptor_review.accounts.models import User
+from raptor_review.accounts.roles import Permission, may
+from raptor_review.referrals.models import OPEN, Note, Referral, Status
+from raptor_review.referrals.workflow.errors import Conflict, NotAllowed, WorkflowError
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Who is acting, and by which route."""
+
+    user: User
+    route: str = "web"
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        return cls(signed_in(request), actor_of(request).route)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.user.username, self.route)
+
+
+class Move(StrEnum):
+    """Each is named by the action that the audit trail records for it."""
+
+    STORE_PAGE = "referral.page_stored"
+    EXTRACT = "referral.extracted"
+    READ_AGAIN = "referral.read_again"
+    RESEND = "document.resent"
+    ATTACH = "document.attached"
+    CLAIM = "referral.claimed"
+    RELEASE = "referral.released"
+    LAPSE = "referral.claim_lapsed"
+    ASSIGN = "referral.assigned"
+    DECIDE = "field.decided"
+    NOTE = "referral.noted"
+    SIGN_OFF = "referral.signed_off"
+    HAND_OVER = "referral.handed_over"
+    REOPEN = "referral.reopened"
+    PASS_TO_LEAD = "referral.passed_to_lead"
+    HOLD = "referral.held"
+    RESUME = "referral.resumed"
+    PROPOSE_CLOSURE = "referral.closure_proposed"
+    CONFIRM_CLOSURE = "referral.closed"
+    REFUSE_CLOSURE = "referral.closure_refused"
+    SPLIT = "referral.split"
+    CORRECT_RECEIVED = "referral.received_time_corrected"
+    ERASE = "referral.erased"
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """`permission` is None for a move that the system makes. `to` is where it may lead, if it need not stay."""
+
+    permission: Permission | None
+    start: tuple[Status, ...]
+    to: tuple[Status, ...] = ()
+    # Whether someone else's claim stands in the way, and whether the move makes other people's screens stale.
+    respects_claim: bool = False
+    new_version: bool = True
+
+
+QUEUED = (Status.NEEDS_REVIEW, Status.IN_REVIEW)
+EDITABLE = (*QUEUED, Status.ON_HOLD, Status.WITH_LEAD)
+LIVE = (*OPEN, Status.VERIFIED)
+DISMISSED = (Status.NOT_A_REFERRAL, Status.DUPLICATE)
+KEPT = (*LIVE, *DISMISSED, Status.SPLIT)
+_REVIEW, _LEAD = Permission.REVIEW, Permission.MOVE_WORK
+_WAITING, _READING = (Status.NEEDS_REVIEW,), (Status.EXTRACTING,)
+
+RULES = {
+    Move.STORE_PAGE: Rule(None, _READING, new_version=False),
+    Move.EXTRACT: Rule(None, _READING, (Status.NEEDS_REVIEW, Status.WITH_LEAD)),
+    Move.READ_AGAIN: Rule(_REVIEW, EDITABLE, _READING, respects_claim=True),
+    Move.RESEND: Rule(None, KEPT, new_version=False),
+    Move.ATTACH: Rule(None, LIVE, _READING),
+    Move.CLAIM: Rule(_REVIEW, EDITABLE, (Status.IN_REVIEW,), respects_claim=True, new_version=False),
+    Move.RELEASE: Rule(_REVIEW, EDITABLE, _WAITING, new_version=False),
+    Move.LAPSE: Rule(None, EDITABLE, _WAITING, new_version=False),
+    Move.ASSIGN: Rule(_LEAD, OPEN, _WAITING, new_version=False),
+    Move.DECIDE: Rule(_REVIEW, EDITABLE, (Status.IN_REVIEW,), respects_claim=True),
+    Move.NOTE: Rule(_REVIEW, KEPT, new_version=False),
+    Move.SIGN_OFF: Rule(_REVIEW, EDITABLE, (Status.VERIFIED,), respects_claim=True),
+    Move.HAND_OVER: Rule(Permission.HAND_OVER, (Status.VERIFIED,), new_version=False),
+    Move.REOPEN: Rule(_LEAD, (Status.VERIFIED, *DISMISSED), _WAITING),
+    Move.PASS_TO_LEAD: Rule(_REVIEW, (*QUEUED, Status.ON_HOLD), (Status.WITH_LEAD,), respects_claim=True),
+    Move.HOLD: Rule(_REVIEW, EDITABLE, (Status.ON_HOLD,), respects_claim=True),
+    Move.RESUME: Rule(_REVIEW, (Status.ON_HOLD, Status.WITH_LEAD), _WAITING, respects_claim=True),
+    Move.PROPOSE_CLOSURE: Rule(_REVIEW, EDITABLE, (Status.CLOSING,), respects_claim=True),
+    Move.CONFIRM_CLOSURE: Rule(_LEAD, (Status.CLOSING,), DISMISSED),
+    Move.REFUSE_CLOSURE: Rule(_LEAD, (Status.CLOSING,), _WAITING),
+    Move.SPLIT: Rule(_REVIEW, EDITABLE, (Status.SPLIT,), respects_claim=True),
+    Move.CORRECT_RECEIVED: Rule(_LEAD, LIVE, new_version=False),
+    Move.ERASE: Rule(None, KEPT, (Status.ERASED, Status.NEEDS_REVIEW)),
+}
+
+NO_CLAIM = {"holder": None, "claim_expires_at": None, "active_at": None}
+NOTHING_RAISED = {
+    "reason": "",
+    "raised_by": None,
+    "hold_owner": None,
+    "chase_on": None,
+    "proposed_outcome": "",
+    "survivor": None,
+}
+
+
+def obstacle(referral: Referral, move: Move, user: User | None) -> WorkflowError | None:
+    """What stands in the way of this move now, if anything does. No user means the system."""
+    rule = RULES[move]
+    if user and rule.permission and not may(user, rule.permission):
+        return NotAllowed("Your role does not allow this.")
+    if referral.status not in rule.start:
+        return Conflict(f"This cannot be done now: the referral's status is “{referral.get_status_display()}”.")
+    if user and rule.respects_claim:
+        if referral.status == Status.WITH_LEAD and not may(user, _LEAD):
+            return Conflict("This referral has been passed to a lead.")
+        # A lead may escalate anyone's work.
+        overrules = move == Move.PASS_TO_LEAD and may(user, _LEAD)
+        if referral.live_holder_id() not in (None, user.pk) and not overrules:
+            return Conflict(f"{referral.holder} is reviewing this referral.")
+    return None
+
+
+def can(referral: Referral, move: Move, user: User) -> bool:
+    return obstacle(referral, move, user) is None
+
+
+@dataclass
+class Change:
+    """A move under way. What it sets is written, and then what it records, when its `with` block ends."""
+
+    referral: Referral
+    move: Move
+    actor: Actor
+    user: User | None
+    now: datetime = field(default_factory=timezone.now)
+    columns: dict[str, Any] = field(default_factory=dict)
+    entries: list[tuple[str, Mapping[str, Any], Mapping[str, Any] | None]] = field(default_factory=list)
+
+    def set(self, **columns: Any) -> None:
+        self.columns |= columns
+        for name, value in columns.items():
+            setattr(self.referral, name, value)
+
+    def record(
+        self, move: Move | None = None, /, patient_values: Mapping[str, Any] | None = None, **details: Any
+    ) -> None:
+        self.entries.append((move or self.move, details, patient_values))
+
+    def explain(self, reason: str, **details: Any) -> None:
+        """Record the move with its reason, and keep the reason where reviewers will read it."""
+        Note.objects.create(referral=self.referral, event=self.move, text=reason, author=self.user, at=self.now)
+        self.record(patient_values={"reason": reason}, **details)
+
+    def enter(self, status: Status) -> None:
+        """Whatever claim, hold or proposal belonged to the old status ends with it."""
+        if status not in RULES[self.move].to:
+            raise ValueError(f"{self.move} does not lead to {status}.")
+        self.set(status=status, **NO_CLAIM, **NOTHING_RAISED)
+
+
+def locked(referral_id: int) -> Referral:
+    """The referral as it is now. Nobody else can change it until the transaction ends."""
+    return Referral.objects.select_for_update(no_key=True).get(pk=referral_id)
+
+
+@contextmanager
+def moving(referral: Referral, move: Move, by: Person | Actor, version: int | None = None) -> Iterator[Change]:
+    """Make a move, all or nothing, in one transaction with its audit entries."""
+    with transaction.atomic(), moving_locked(locked(referral.pk), move, by, version) as change:
+        yield change
+
+
+@contextmanager
+def moving_locked(referral: Referral, move: Move, by: Person | Actor, version: int | None = None) -> Iterator[Change]:
+    """The same, for a caller that has locked the referral already."""
+    user, actor = (by.user, by.actor) if isinstance(by, Person) else (None, by)
+    if error := obstacle(referral, move, user):
+        raise error
+    if version not in (None, referral.version):
+        raise Conflict("This referral has changed since you opened it. Load it again to see what is new.")
+    unchanged = Referral.objects.filter(pk=referral.pk, status=referral.status, version=referral.version)
+    change = Change(referral, move, actor, user)
+    if RULES[move].new_version:
+        change.set(version=referral.version + 1, save_token="")
+    yield change
+    if change.columns and not unchanged.update(**change.columns):
+        raise Conflict("Someone else changed this referral at the same moment. Load it again.")
+    for action, details, patient_values in change.entries:
+        record(action, actor, subject=str(referral.pk), details=details, patient_values=patient_values)
