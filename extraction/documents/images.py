@@ -68,12 +68,17 @@ def _open(data: bytes, kind: Kind) -> tuple[Image.Image, list[int]]:
 
         pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     stream = io.BytesIO(data)
-    image = Image.open(stream, formats=["HEIF" if kind is Kind.HEIC else kind.name])
+    with warnings.catch_warnings():
+        if kind is Kind.TIFF:
+            # Pillow only warns of a page's directory that is cut off, and then takes that page for the last.
+            warnings.filterwarnings("error", "Corrupt EXIF data|Truncated File Read")
+        image = Image.open(stream, formats=["HEIF" if kind is Kind.HEIC else kind.name])
+        # The further frames of other kinds are depth maps, previews and animation.
+        frames = _page_frames(image, len(data)) if kind in (Kind.TIFF, Kind.HEIC) else [0]
     check_pixels(*image.size)
     if kind in _END_MARKERS and data.rfind(_END_MARKERS[kind], stream.tell()) < 0:
         Image.open(io.BytesIO(data)).load()  # Raises, unless the marker is all that is missing.
-    # The further frames of other kinds are depth maps, previews and animation.
-    return image, _page_frames(image, len(data)) if kind in (Kind.TIFF, Kind.HEIC) else [0]
+    return image, frames
 
 
 def _page_frames(image: Image.Image, file_size: int) -> list[int]:
