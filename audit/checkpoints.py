@@ -17,7 +17,7 @@ from django.utils import timezone
 from audit.chain import Tampered
 from audit.models import Entry
 from audit.signing import own_public_key, signed_line, signed_statement
-from audit.trail import timestamp
+from audit.trail import Actor, record, timestamp
 from audit.verification import START, Position, verify_chain
 
 _LONGER_THAN_A_LINE = 1024
@@ -52,6 +52,23 @@ def verify_database(path: Path | None = None, key: Ed25519PublicKey | None = Non
     # The last signature covers every entry before it. The earlier checkpoints serve only to place a rewrite.
     last = _signed_position(line, key or own_public_key()) if count else START
     return verify_chain(islice(_positions(path), count)), last
+
+
+def verify_and_sign() -> str | None:
+    """What is wrong with the trail. If nothing is, its end is signed."""
+    try:
+        verify_database()
+        take()
+    except Tampered as error:
+        return str(error)
+    return None
+
+
+def verify_for(actor: Actor) -> str | None:
+    """The same, with an entry for who asked and what they were told."""
+    fault = verify_and_sign()
+    record("audit.verified", actor, details={"fault": fault})
+    return fault
 
 
 def _signed_position(line: bytes, key: Ed25519PublicKey) -> Position:

@@ -11,7 +11,7 @@ import orjson
 from django.utils import timezone
 
 from audit import checkpoints
-from audit.chain import Link, Tampered, json_text, with_first_member
+from audit.chain import Link, json_text, with_first_member
 from audit.reading import BATCH, Filter, batches, links
 from audit.signing import signed_line
 from audit.spreadsheet import csv_lines
@@ -33,12 +33,7 @@ def export(actor: Actor, chosen: Filter, *, patient_values: bool = False, as_csv
     """The whole chain is checked first, so that a signature never launders an entry that was altered."""
     asked = {"filter": chosen.to_json(), "patient_values": patient_values}
     own_entry = record("audit.exported", actor, details=asked | {"format": "csv" if as_csv else "jsonl"})
-    fault = None
-    try:
-        checkpoints.verify_database()
-        checkpoints.take()
-    except Tampered as error:
-        fault = str(error)
+    fault = checkpoints.verify_and_sign()
     entries = chosen.entries().filter(sequence__lte=own_entry.sequence)
     if as_csv:
         return Export(_csv(links(entries), patient_values), fault)

@@ -1,7 +1,7 @@
 """Writing to the trail."""
 
 import getpass
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -66,13 +66,10 @@ def record(
     return entry
 
 
-def erase_values(subjects: Iterable[str], actor: Actor) -> None:
-    """Blank the patient values of these subjects' entries, leaving for each a tombstone that lists them."""
+def erase_values(subject: str, actor: Actor, *, before: int) -> None:
+    """Blank the patient values of a subject's entries up to, but not at, `before`. A tombstone lists them."""
+    entries = Entry.objects.filter(subject=subject, sequence__lt=before, patient_values__isnull=False)
     with transaction.atomic():
-        # Held first, so that no entry for these subjects can slip in between the listing and the blanking.
-        Head.objects.select_for_update().get()
-        for subject in subjects:
-            entries = Entry.objects.filter(subject=subject, patient_values__isnull=False)
-            if sequences := list(entries.values_list("sequence", flat=True)):
-                entries.update(patient_values=None)
-                record(TOMBSTONE, actor, subject=subject, details={"entries": sequences})
+        if sequences := list(entries.values_list("sequence", flat=True)):
+            entries.update(patient_values=None)
+            record(TOMBSTONE, actor, subject=subject, details={"entries": sequences})

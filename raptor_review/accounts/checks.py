@@ -38,7 +38,7 @@ def _site_problems() -> Iterator[tuple[str, str, str]]:
     if settings.DEPLOYED and not settings.REQUIRE_MFA:
         hint = "Unset RAPTOR_REQUIRE_MFA. If single sign-on asks for its own, set RAPTOR_OIDC_HAS_MFA=true."
         yield "E005", "A deployed site must ask for a second factor.", hint
-    # A folder that was made for us is often open to all. The ones inside it, which hold the data, are ours to keep shut.
+    # The data folder itself is often made by hand, open to all. The ones inside it are what hold the data.
     for folder in (settings.DATA_DIR / name for name in ("audit", "database", "files", "keys")):
         if folder.exists() and folder.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
             yield "E006", f"Other users of this machine can open {folder}.", f"Run: chmod -R go= {settings.DATA_DIR}"

@@ -1,5 +1,6 @@
 """What every request passes through: time-outs, the roles table, and the record of refusals."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -52,10 +53,11 @@ class PrivateReplies(MiddlewareMixin):
 
 
 def _record_refusal(request: HttpRequest, status: int) -> None:
-    match = request.resolver_match
-    subject = next(iter(match.kwargs.values()), "") if match else ""
-    details = {"method": request.method, "address": match.route if match else "", "status": status}
-    record("access.refused", actor_of(request), subject=str(subject).replace("\0", "")[:100], details=details)
+    referral = re.search(r"/referrals/(\d{1,18})/", request.path_info)
+    # The route's pattern and not the address, in which someone may have typed anything.
+    pattern = request.resolver_match.route if request.resolver_match else ""
+    details = {"method": request.method, "address": pattern, "status": status}
+    record("access.refused", actor_of(request), subject=referral[1] if referral else "", details=details)
 
 
 def _checks_its_own_rule(view: Callable[..., Any]) -> bool:

@@ -14,8 +14,8 @@ from raptor_review.accounts.roles import Permission
 @requires(Permission.SIGNED_IN)
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    form = ChangePasswordForm(user, request.POST or None)
-    if request.method == "POST":
+    form = ChangePasswordForm(user, request.POST if request.method == "POST" else None)
+    if form.is_bound:
         if not auth.authenticate(request, username=user.username, password=request.POST.get("password", "")):
             sign_in.record_failure(request, "password", user.username)
             form.errors.clear()

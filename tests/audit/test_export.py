@@ -56,7 +56,7 @@ def test_patient_values_are_left_out_unless_asked_for_and_it_verifies_either_way
 
 
 def test_an_export_verifies_after_an_erasure_and_holds_none_of_its_values():
-    erase_values(["r1"], ADMIN)
+    erase_values("r1", ADMIN, before=11)
     lines = exported(patient_values=True)
     assert verify(lines).entries == 12
     assert re.findall(r"Zoë (\d+)", b"".join(lines).decode()) == ["2", "3", "5", "6", "8", "9"]

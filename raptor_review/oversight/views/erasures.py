@@ -1,0 +1,64 @@
+"""Asking for an erasure, and deciding one."""
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from audit.trail import record
+from raptor_review.accounts.access import actor_of, requires
+from raptor_review.accounts.roles import Permission
+from raptor_review.oversight import erasure
+from raptor_review.oversight.forms import ErasureForm
+from raptor_review.oversight.models import Erasure
+from raptor_review.referrals.models import OPEN, Document
+from raptor_review.referrals.workflow import Person
+
+_DECISIONS = {
+    "agree": (erasure.agree, "The document has been erased."),
+    "decline": (erasure.decline, "The document has been kept."),
+}
+
+
+@requires(Permission.ERASE)
+@require_safe
+def erasures(request: HttpRequest) -> HttpResponse:
+    requests = Erasure.objects.select_related("asked_by", "decided_by")
+    page = Paginator(requests, 50).get_page(request.GET.get("page"))
+    return render(request, "oversight/erasures.html", {"page": page})
+
+
+@requires(Permission.ERASE)
+def document(request: HttpRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Document, pk=pk)
+    standing = found.erasures.exclude(outcome=Erasure.Outcome.DECLINED).first()
+    decision = _DECISIONS.get(request.POST.get("decision", ""))
+    form = ErasureForm(request.POST if request.method == "POST" and not decision else None)
+    try:
+        if decision:
+            decide, done = decision
+            # By its own number, so that a stale page cannot agree to a later request that it never showed.
+            asked = request.POST.get("erasure", "")
+            decide(get_object_or_404(found.erasures, pk=asked if asked.isdecimal() else None), Person.of(request))
+            messages.success(request, done)
+            return redirect("oversight:erasures")
+        if form.is_valid():
+            erasure.ask(found, form.cleaned_data["reason"], Person.of(request))
+            messages.success(request, "Nothing has been erased yet. Ask another admin to open Erasures and agree.")
+            return redirect("oversight:erasures")
+    except ValidationError as error:
+        messages.error(request, error.messages[0])
+        return redirect("oversight:erasure", pk)
+    referrals = list(erasure.referrals_holding(found))
+    for referral in referrals:
+        record("referral.viewed", actor_of(request), subject=str(referral.pk), details={"page": "erasure"})
+    context = {
+        "document": found,
+        "erasure": standing,
+        "form": form,
+        "referrals": referrals,
+        "any_open": any(referral.status in OPEN for referral in referrals),
+    }
+    return render(request, "oversight/erasure.html", context)

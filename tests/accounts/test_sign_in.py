@@ -1,0 +1,187 @@
+import pytest
+from django.test import Client
+
+from audit.models import Entry
+from audit.trail import Actor
+from raptor_review.accounts import people
+from tests.support.factories import make_user
+from tests.support.passwords import PASSWORD, app_code
+
+pytestmark = pytest.mark.django_db
+ADMIN = Actor("adam", "web")
+
+
+@pytest.fixture(autouse=True)
+def ann(db, quick_passwords):
+    return make_user("clinician", "ann", PASSWORD)
+
+
+@pytest.fixture
+def enrolled(settings):
+    """Ann's key and recovery codes, from enrolling as she would."""
+    settings.REQUIRE_MFA = True
+    client = Client()
+    key = client.get(give_password(client).url).context["key"]
+    codes = client.post("/accounts/login/enrol/", {"code": app_code(key)}).context["codes"]
+    assert is_in(client)
+    return key, codes
+
+
+def give_password(client, password=PASSWORD, username="ann", query=""):
+    return client.post(f"/accounts/login/{query}", {"username": username, "password": password})
+
+
+def give_code(client, code):
+    return client.post("/accounts/login/code/", {"code": code})
+
+
+def is_in(client):
+    page, api = client.get("/accounts/me/").status_code, client.get("/api/v1/audit/").status_code
+    assert (page, api) in [(200, 403), (302, 401)]
+    return page == 200
+
+
+def last(action):
+    return Entry.objects.filter(action=action).last()
+
+
+def test_a_password_signs_in_whatever_the_case_of_the_username(client):
+    assert give_password(client, username=" Ann ", query="?next=/accounts/me/").url == "/accounts/me/"
+    assert is_in(client)
+    assert (last("account.signed_in").actor, last("account.signed_in").facts) == ("ann", {"by": ["password"]})
+
+
+@pytest.mark.parametrize("destination", ["https://elsewhere.invalid/", "//elsewhere.invalid", "javascript:1", "word"])
+def test_sign_in_leads_only_to_this_site(client, destination):
+    assert give_password(client, query=f"?next={destination}").url == "/"
+
+
+def test_a_failure_is_recorded_without_what_was_typed(client):
+    wrong, unknown = give_password(client, "wrong"), give_password(client, "x", username=PASSWORD)
+    assert wrong.context["form"].errors == unknown.context["form"].errors
+    assert [entry.actor for entry in Entry.objects.all()] == ["ann", "(not signed in)"]
+    assert PASSWORD not in str(list(Entry.objects.values()))
+
+
+def test_five_failures_lock_the_account_for_a_quarter_of_an_hour(client, wait):
+    statuses = [
+        Client(REMOTE_ADDR=f"192.0.2.{number}")
+        .post("/accounts/login/", {"username": name, "password": "x"})
+        .status_code
+        for number, name in enumerate(["ann", "Ann", "ANN", "aNn", "anN"])
+    ]
+    assert statuses == [200, 200, 200, 200, 429]
+    assert last("account.sign_in_failed").facts["locked"]
+    wait(minutes=14)
+    assert "This account is locked" in give_password(client).text
+    assert not is_in(client)
+    make_user("clinician", "bob", PASSWORD)
+    assert give_password(Client(), username="bob").status_code == 302
+    wait(minutes=2)
+    give_password(client)
+    assert is_in(client)
+
+
+def test_an_admin_can_unlock(client, ann):
+    for _ in range(5):
+        give_password(client, "wrong")
+    people.unlock(ann, ADMIN)
+    give_password(client)
+    assert is_in(client)
+
+
+def test_a_password_alone_is_not_enough_when_a_second_factor_is_required(client, settings):
+    settings.REQUIRE_MFA = True
+    assert give_password(client).url == "/accounts/login/enrol/"
+    assert "That code is wrong" in client.post("/accounts/login/enrol/", {"code": "letters"}).text
+    assert not is_in(client)
+
+
+def test_a_code_works_once(client, enrolled):
+    code = app_code(enrolled[0], drift=1)
+    assert give_password(client).url == "/accounts/login/code/"
+    assert not is_in(client)
+    give_code(client, f"{code[:3]} {code[3:]}")
+    assert is_in(client)
+    again = Client()
+    give_password(again)
+    give_code(again, code)
+    assert not is_in(again)
+
+
+def test_a_recovery_code_works_once(enrolled):
+    for client, works in ((Client(), True), (Client(), False)):
+        give_password(client)
+        give_code(client, enrolled[1][3].upper())
+        assert is_in(client) == works
+    assert last("account.signed_in").facts == {"by": ["password", "recovery code"]}
+
+
+def test_new_recovery_codes_need_a_code_and_end_the_old_ones(client, enrolled, ann):
+    client.force_login(ann)
+    assert "codes" not in client.post("/accounts/me/recovery-codes/", {"code": "wrong"}).context
+    fresh = client.post("/accounts/me/recovery-codes/", {"code": enrolled[1][0]}).context["codes"]
+    for code, works in ((enrolled[1][1], False), (fresh[0], True)):
+        other = Client()
+        give_password(other)
+        give_code(other, code)
+        assert is_in(other) == works
+
+
+def test_a_stolen_password_cannot_enrol_another_phone_or_skip_a_step(client, enrolled):
+    give_password(client)
+    for step in ("enrol", "password"):
+        assert client.get(f"/accounts/login/{step}/").url == "/accounts/login/"
+
+
+def test_wrong_codes_lock_the_account_even_between_right_passwords(client, enrolled):
+    for _ in range(5):
+        give_password(client)
+        reply = give_code(client, "wrong")
+    assert reply.status_code == 429
+    assert give_code(client, enrolled[1][0]).status_code == 429
+    assert not is_in(client)
+
+
+@pytest.mark.parametrize("meanwhile", ["time passes", "deactivated", "new password"])
+def test_a_half_finished_sign_in_does_not_outlast(client, enrolled, ann, wait, meanwhile):
+    give_password(client)
+    match meanwhile:
+        case "time passes":
+            wait(minutes=11)
+        case "deactivated":
+            people.change_person(ann, ADMIN, is_active=False)
+        case "new password":
+            people.give_temporary_password(ann, ADMIN)
+    assert give_code(client, enrolled[1][0]).url == "/accounts/login/"
+
+
+def test_a_reset_second_factor_is_enrolled_afresh(client, enrolled, ann):
+    people.reset_second_factor(ann, ADMIN)
+    assert client.get(give_password(client).url).context["key"] != enrolled[0]
+
+
+def test_a_temporary_password_must_be_replaced_by_a_good_one(client, ann):
+    temporary = people.give_temporary_password(ann, ADMIN)
+    step = give_password(client, temporary).url
+    for password, works in (("short", False), (temporary, False), (PASSWORD, True)):
+        client.post(step, {"new_password": password, "new_password_again": password})
+        assert is_in(client) == works
+
+
+def test_changing_a_password_needs_the_old_one_and_ends_other_sessions(client):
+    elsewhere = Client()
+    for each in (client, elsewhere):
+        give_password(each)
+    new = dict.fromkeys(["new_password", "new_password_again"], "four quite different words")
+    assert "not your present password" in client.post("/accounts/me/", {"password": "wrong"} | new).text
+    assert is_in(elsewhere)
+    client.post("/accounts/me/", {"password": PASSWORD} | new)
+    assert (is_in(client), is_in(elsewhere)) == (True, False)
+
+
+def test_signing_out_is_recorded_and_clears_cached_scans(client):
+    give_password(client)
+    assert client.post("/accounts/logout/")["Clear-Site-Data"] == '"cache"'
+    assert not is_in(client)
+    assert last("account.signed_out").actor == "ann"
