@@ -37,6 +37,11 @@ def fold(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def spell_signs(text: str) -> str:
+    """Without this, "+ve" and "-ve" would fold to the same word."""
+    return re.sub(r"(?i)(?<![a-z])([+-]) ?ve\b", lambda sign: "positive" if sign[1] == "+" else "negative", text)
+
+
 def is_blank(text: str) -> bool:
     """Whether a form that holds this text was left unanswered: a dash, "N/A", a template's prompt."""
     return not fold(text) or bool(_BLANK.fullmatch(text.casefold().strip(" .,:[]()<>-")))
@@ -211,6 +216,6 @@ def _integer(text: str) -> int:
 def _choice(field: Field, text: str) -> str:
     for spellings in ({c: (c,) for c in field.choices}, field.options):
         for choice in field.choices:
-            if fold(text) in map(fold, spellings.get(choice, ())):
+            if fold(spell_signs(text)) in map(fold, spellings.get(choice, ())):
                 return choice
     raise UnreadableValue(f"Choose one of: {', '.join(display_value(field, choice) for choice in field.choices)}.")

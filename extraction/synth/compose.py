@@ -1,0 +1,210 @@
+"""A whole referral: a layout composed at random from blocks, and filled in for one invented patient."""
+
+from dataclasses import replace
+from itertools import groupby
+from random import Random
+
+from extraction.page.parts import Part
+from extraction.schema import FieldType, Role
+from extraction.synth import pen_marks
+from extraction.synth.form import BOTTOM, TOP, Filler, Form
+from extraction.synth.grids import Grid, draw_grid
+from extraction.synth.handwriting import Hand
+from extraction.synth.house_style import HouseStyle
+from extraction.synth.invent import Inventor
+from extraction.synth.prose import draw_heading, draw_narrative, draw_sentences, draw_text
+from extraction.synth.questions import Piece, Question, Questionnaire, Section
+from extraction.synth.sheet import HEIGHT, WIDTH
+from extraction.synth.tables import draw_checklist, draw_option_list, draw_results, draw_yes_no_columns
+from extraction.synth.typefaces import PDF_FAMILIES, families
+from extraction.synth.wording import Wording
+
+TYPED_SHARES = {"typed": 1.0, "mixed": 0.5, "hand": 0.0}
+INVENTED = "Invented patient: not a real referral"
+
+
+def compose(wording: Wording, layout: Random, rng: Random, filling: str, digital: bool = False) -> Form:
+    """A born-digital form is set in one of the fonts that every PDF reader has."""
+    family, pdf_family = layout.choice(families("print", wording.split)), layout.choice(list(PDF_FAMILIES)[:2])
+    style = HouseStyle.invent(layout, pdf_family if digital else family)
+    other = rng.choice(list(PDF_FAMILIES) if digital else families("print", wording.split))
+    typed = replace(style.option, family=other if rng.random() < 0.4 else style.option.family, bold=rng.random() < 0.12)
+    filler = Filler(
+        Hand.invent(rng, wording.split),
+        typed.resized(rng.choice([1, 1, 1, 0.92, 1.08])),
+        TYPED_SHARES[filling],
+        rng.choices(["tick", "cross", "slash", "dot"], [46, 46, 5, 3])[0],
+        rng.choice([0.01, 0.04, 0.08, 0.14]),
+    )
+    margin = layout.randint(70, 170)
+    form = Form(layout, rng, style, filler, margin, WIDTH - margin)
+    _Composer(form, Questionnaire(wording, layout, Inventor(rng, wording), filling == "typed")).draw(digital)
+    return form
+
+
+class _Composer:
+    def __init__(self, form: Form, questionnaire: Questionnaire) -> None:
+        self.form, self.layout, self.questionnaire = form, form.layout, questionnaire
+        self.wording, self.inventor = questionnaire.wording, questionnaire.inventor
+        self.grid = Grid.invent(form)
+        self.numbered = self.layout.choice(["", "", "", "{} ", "{}. ", "Section {}: "])
+
+    def draw(self, digital: bool) -> None:
+        form, layout = self.form, self.layout
+        if layout.random() < 0.05:
+            self._cover_sheet()
+        first_page, letter = form.page, layout.random() < 0.14
+        self._title()
+        if letter:
+            self._letter()
+        sections = self.questionnaire.sections()
+        if not letter and layout.random() < 0.17:
+            self._beside_a_panel(sections)
+        else:
+            self._sections(sections)
+        if letter:
+            draw_text(form, layout.choice(self.wording.general("letter")["closings"]), form.style.option)
+        last_page = form.page
+        if layout.random() < 0.25:
+            self._guidance()
+        self._margins(first_page, last_page, digital)
+
+    def _title(self) -> None:
+        form, layout, style = self.form, self.layout, self.form.style
+        centred, large = layout.random() < 0.4, replace(style.option.resized(layout.uniform(1.2, 1.7)), bold=True)
+        if layout.random() < 0.6:
+            draw_text(form, layout.choice(self.wording.people("hospitals")), large.resized(0.85), centred=centred)
+        draw_text(form, layout.choice(self.wording.general("titles")), large, centred=centred)
+        for note in layout.sample(self.wording.general("notes"), layout.randint(0, 2)):
+            draw_text(form, note, style.note, centred=centred)
+        form.y += 20
+
+    def _letter(self) -> None:
+        form, layout, schema = self.form, self.layout, self.wording.schema
+        draw_text(form, layout.choice(self.wording.general("letter")["openings"]), form.style.option)
+        groups = {field.group for field in schema.fields if layout.random() < 0.6}
+        keys = {field.key for field in schema.fields if field.group in groups and field.role != Role.NARRATIVE}
+        self.questionnaire.asked |= draw_sentences(form, self.questionnaire, keys)
+        self.grid = replace(self.grid, label="inline", border=layout.choice(["none", "lines", "lines"]), even=False)
+
+    def _beside_a_panel(self, sections: list[Section]) -> None:
+        form, (left, right, top, page) = self.form, (self.form.left, self.form.right, self.form.y, self.form.page)
+        width, gutter = form.width * self.layout.uniform(0.3, 0.5), self.layout.uniform(25, 60)
+        columns = [(left, left + width), (left + width + gutter, right)]
+        if self.layout.random() < 0.35:
+            columns = [(right - width, right), (left, right - width - gutter)]
+        ends, cut = [], 2 if width < form.width * 0.42 else len(sections) // 2
+        for (form.left, form.right), own in zip(columns, (sections[:cut], sections[cut:]), strict=True):
+            form.y, form.page, form.heading, self.grid = top, page, None, Grid.invent(form)
+            self._sections(own)
+            ends.append((form.page, form.y))
+        (form.page, form.y), form.left, form.right = max(ends), left, right
+
+    def _sections(self, sections: list[Section]) -> None:
+        form, layout = self.form, self.layout
+        for number, section in enumerate(sections, 1):
+            grid = self.grid if layout.random() < 0.6 else Grid.invent(form)
+            grid = replace(grid, choosing=Grid.invent(form).choosing) if layout.random() < 0.35 else grid
+            form.heading = None
+            if section.heading:
+                draw_heading(form, self.numbered.format(number) + section.heading, grid.border == "table")
+            if section.heading and layout.random() < 0.1:
+                draw_text(form, layout.choice(self.wording.general("guidance")), form.style.note)
+            if section.name == "narrative":
+                grid = replace(
+                    grid, label=layout.choice(["head", "above"]), border=layout.choice(["table", "boxes", grid.border])
+                )
+            if section.name == "narrative" and layout.random() < 0.5:
+                draw_narrative(form, section.questions[0])
+            else:
+                self._questions(section.questions, grid)
+            form.y += layout.choice([0, 14, 24, 40]) if grid.border == "table" else layout.choice([14, 24, 40])
+
+    def _questions(self, questions: list[Question], grid: Grid) -> None:
+        form, layout = self.form, self.layout
+        lone = any(question.lone for question in questions)
+        columns, listed, tabled = layout.random() < 0.4, layout.random() < 0.5, layout.random() < 0.3
+        if (columns or lone) and not any(question.follows for question in questions):
+            questions = sorted(questions, key=lambda question: question.yes_no != lone)
+
+        def block(question: Question) -> str:
+            if question.yes_no:
+                return (
+                    "checklist" if question.lone or (lone and not question.values) else "columns" if columns else "grid"
+                )
+            if listed and max(map(len, question.options), default=0) > 16:
+                return "list"
+            return (
+                "results"
+                if tabled and (question.length in (6, 7) or (question.follows and question.length == 11))
+                else "grid"
+            )
+
+        for kind, same in groupby(questions, block):
+            run = list(same)
+            if kind == "checklist":
+                draw_checklist(form, run)
+            elif kind == "columns" and len(run) > 1:
+                draw_yes_no_columns(form, run)
+            elif kind == "list":
+                for question in run:
+                    draw_option_list(form, question)
+            elif kind == "results" and len(run) > 1:
+                after = [following if following and following.follows else None for following in [*run[1:], None]]
+                draw_results(form, [row for row in zip(run, after, strict=True) if not row[0].follows], self.inventor)
+            else:
+                draw_grid(form, run, grid)
+
+    def _cover_sheet(self) -> None:
+        form = self.form
+        draw_text(
+            form,
+            self.layout.choice(["FAX", "Fax cover sheet", "Facsimile"]),
+            replace(form.style.option.resized(2), bold=True),
+            Part.HEADING,
+        )
+        asks = [
+            ("To", Role.ORGANISATION),
+            ("Fax", "phone"),
+            ("Attention", "name"),
+            ("Date", "date"),
+            ("Phone", "phone"),
+        ]
+        form.heading = form.sheet.phrases[-1]
+        draw_grid(form, [Question(label, (Piece(self.inventor.text(kind)),), 22) for label, kind in asks], self.grid)
+        form.turn_page()
+
+    def _guidance(self) -> None:
+        form, layout = self.form, self.layout
+        if layout.random() < 0.4:
+            form.turn_page()
+        draw_heading(form, layout.choice(["Guidance for referrers", "Notes", "How to use this form"]), False)
+        for sentence in layout.sample(self.wording.general("guidance"), layout.randint(3, 10)):
+            draw_text(form, sentence, form.style.note)
+
+    def _margins(self, first_page: int, last_page: int, digital: bool) -> None:
+        form, layout, rng, style = self.form, self.layout, self.form.rng, self.form.style
+        footer, repeat = layout.choice(self.wording.general("notes")), layout.random() < 0.4
+        faxed = f"{self.inventor.text('date')} {rng.randint(10, 17)}:{rng.randint(10, 59)}  From {self.inventor.text('phone')}"
+        faxed = faxed if not digital and rng.random() < 0.3 else ""
+        number = self.wording.schema.with_role(Role.PATIENT_ID)
+        for form.page in range(len(form.sheets)):
+            form.heading = None
+            if repeat and first_page < form.page <= last_page and number and (name := self.questionnaire.whole_name()):
+                form.y, label = TOP - 15, layout.choice(self.wording.asks(number))
+                banner = [
+                    name,
+                    Question(
+                        label if number.type == FieldType.NHS_NUMBER else number.title,
+                        (self.questionnaire.piece(number),),
+                    ),
+                ]
+                draw_grid(form, banner, replace(self.grid, label="inline", border="none", columns=2, even=True))
+            form.print(Part.NOTE, [footer], style.note.resized(0.85), form.left, BOTTOM + 30)
+            form.print(Part.NOTE, [INVENTED], style.note.resized(0.8), form.left, BOTTOM + 65)
+            if faxed:
+                form.print(Part.NOTE, [f"{faxed}  P.{form.page + 1}"], style.option, 50, 30)
+        if not digital and rng.random() < 0.4:
+            lines = [rng.choice(["RECEIVED", "URGENT", "SCANNED", "FAXED", "COPY"]), self.inventor.text("date").upper()]
+            y = rng.uniform(120, 330) if rng.random() < 0.6 else rng.uniform(300, HEIGHT - 200)
+            pen_marks.stamp(form.sheets[first_page], lines, style.option, rng.uniform(700, WIDTH - 220), y)

@@ -1,0 +1,93 @@
+"""A form being drawn: its sheets, the place reached, and the evidence for each field so far."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from extraction.geometry import Box
+from extraction.page.parts import Part
+from extraction.synth.handwriting import Hand
+from extraction.synth.house_style import HouseStyle
+from extraction.synth.sheet import HEIGHT, Links, Phrase, Sheet, Style
+from extraction.synth.typefaces import Type, latin
+from extraction.values import Value
+
+TOP, BOTTOM = 110, HEIGHT - 130
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`boxes` are those of each word, so that the whole stays tight when the page is skewed."""
+
+    value: Value
+    sheet: Sheet
+    boxes: tuple[Box, ...]
+
+
+@dataclass(frozen=True)
+class Filler:
+    """Whoever fills the form in. `typed_share` of their answers are typed."""
+
+    hand: Hand
+    type: Type
+    typed_share: float
+    tick: str
+    slips: float
+
+
+@dataclass
+class Form:
+    """`layout` decides what is printed and where, and `rng` what is written, so neither disturbs the other."""
+
+    layout: Random
+    rng: Random
+    style: HouseStyle
+    filler: Filler
+    left: float
+    right: float
+    y: float = TOP
+    page: int = 0
+    heading: Phrase | None = None
+    sheets: list[Sheet] = field(default_factory=list)
+    evidence: dict[str, list[Evidence]] = field(default_factory=dict)
+
+    @property
+    def sheet(self) -> Sheet:
+        while len(self.sheets) <= self.page:
+            self.sheets.append(Sheet(self.rng))
+        return self.sheets[self.page]
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    def room_for(self, height: float) -> None:
+        if self.y + height > BOTTOM:
+            self.turn_page()
+
+    def turn_page(self) -> None:
+        self.page, self.y, self.heading = self.page + 1, TOP + 70, None
+
+    def links(self, question: Phrase | None = None, caption: Phrase | None = None) -> Links:
+        return Links(question, caption, self.heading)
+
+    def shows(self, values: dict[str, Value], boxes: list[Box]) -> None:
+        for key, value in values.items() if boxes else ():
+            self.evidence.setdefault(key, []).append(Evidence(value, self.sheet, tuple(boxes)))
+
+    def print(self, part: Part, lines: list[str], style: Type, x: float, top: float) -> Phrase:
+        phrase = self.sheet.begin(part, self.links())
+        for row, line in enumerate(lines):
+            self.sheet.write(phrase, line, style, x, top + style.size * 0.93 + row * style.leading)
+        return phrase
+
+    def frame(self, box: Box) -> None:
+        self.sheet.frame(box, self.style.rule_weight, self.style.rule_colour)
+
+
+def wrap(text: str, style: Style, width: float) -> list[str]:
+    lines = [""]
+    for word in latin(text).split():
+        if lines[-1] and style.width(f"{lines[-1]} {word}") > width:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".strip()
+    return lines

@@ -1,0 +1,191 @@
+"""Questions set out in rows: each label beside, above or below the place for its answer."""
+
+from dataclasses import dataclass, replace
+
+from extraction.geometry import Box
+from extraction.page.parts import Part
+from extraction.synth.form import Form, wrap
+from extraction.synth.marked_answers import Choosing, draw_options, set_out
+from extraction.synth.questions import Question
+from extraction.synth.sheet import Phrase
+from extraction.synth.written_answers import comb_pitch, write_answer, write_in_comb
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`label` is cell, inline, above, head or below. `border` is table, lines, boxes or none."""
+
+    label: str
+    border: str
+    columns: int
+    even: bool
+    label_share: float
+    right_aligned: bool
+    choosing: Choosing
+
+    @classmethod
+    def invent(cls, form: Form) -> "Grid":
+        layout = form.layout
+        label = layout.choices(["cell", "inline", "above", "head", "below"], [36, 34, 18, 10, 2])[0]
+        borders = {
+            "head": ["table"],
+            "below": ["lines"],
+            "inline": ["table", "table", "lines", "lines", "lines", "boxes", "none"],
+        }
+        way = layout.choices(["box_left", "box_right", "circle", "strike", "written"], [36, 24, 18, 11, 11])[0]
+        slashes = layout.random() < 0.7
+        return cls(
+            label=label,
+            border=layout.choice(borders.get(label, ["table"] * 5 + ["lines", "boxes", "boxes", "none"])),
+            columns=layout.choice([1, 2, 2, 2] if label == "cell" else [2, 2, 3, 3, 4])
+            if form.width > 1000
+            else 1 + (label != "cell" and form.width > 700),
+            even=label != "inline" or layout.random() < 0.5,
+            label_share=layout.uniform(0.32, 0.5),
+            right_aligned=label == "cell" and layout.random() < 0.1,
+            choosing=Choosing(way, layout.uniform(24, 62), layout.uniform(5, 16), slashes, layout.random() < 0.15),
+        )
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A question measured for a width. `indent` is where its answer starts, and `drop` how far below the label."""
+
+    question: Question
+    choosing: Choosing
+    width: float
+    lines: list[str]
+    indent: float
+    drop: float
+    height: float
+
+
+def draw_grid(form: Form, questions: list[Question], grid: Grid) -> None:
+    for row in _rows(form, questions, grid):
+        cells = [_measure(form, question, grid, width) for question, width in row]
+        drop = max(cell.drop for cell in cells)
+        if grid.label in ("above", "head"):
+            cells = [replace(cell, drop=drop, height=cell.height + drop - cell.drop) for cell in cells]
+        height = max(cell.height for cell in cells)
+        form.room_for(height)
+        left = form.left
+        for cell in cells:
+            _draw(form, cell, grid, Box(left, form.y, left + cell.width, form.y + height))
+            left += cell.width
+        form.y += height + (8 if grid.border == "boxes" else 0)
+
+
+def _rows(form: Form, questions: list[Question], grid: Grid) -> list[list[tuple[Question, float]]]:
+    column, rows = form.width / grid.columns, [list[tuple[Question, float]]()]
+    for question in questions:
+        label, answer = form.style.label.width(question.label) + 30, _answer_width(form, question, grid)
+        beside = {
+            "inline": label + answer,
+            "cell": max(answer / (1 - grid.label_share), label / grid.label_share / 2.5),
+        }
+        need = beside.get(grid.label, max(answer, label / 2)) + 2 * form.style.padding
+        width = min(column * -(-need * 0.9 // column) if grid.even else need * 1.1, form.width)
+        if rows[-1] and sum(taken for _, taken in rows[-1]) + width > form.width + 1:
+            rows.append([])
+        rows[-1].append((question, width))
+    for row in rows:
+        row[-1] = (row[-1][0], form.width - sum(width for _, width in row[:-1]))
+    return rows
+
+
+def _choosing(question: Question, grid: Grid) -> Choosing:
+    """Sentences are not circled, nor a long list struck out."""
+    wordy, way = max(map(len, question.options), default=0) > 16, grid.choosing.way
+    if not question.options:
+        way = "written"
+    elif way in ("circle", "strike") and wordy:
+        way = "box_left"
+    elif way == "strike" and len(question.options) > 4:
+        way = "circle"
+    return replace(grid.choosing, way=way)
+
+
+def _answer_width(form: Form, question: Question, grid: Grid) -> float:
+    choosing, style = _choosing(question, grid), form.style
+    if question.comb:
+        return (question.comb * comb_pitch(form) + 30) / 0.9
+    if choosing.way != "written":
+        return set_out(form, question, choosing, 10 * form.width)[1] / 0.9 + 20
+    return min(question.length, 60) * 17 + 50 + style.option.width(question.unit)
+
+
+def _measure(form: Form, question: Question, grid: Grid, width: float) -> Cell:
+    style, choosing = form.style, _choosing(question, grid)
+    inner = width - 2 * style.padding
+    colon = ":" if grid.label == "inline" and style.box_size % 5 else style.colon
+    label = question.label + ("" if question.label[-1] in "?.:" else colon)
+    indent, drop, needed = 0.0, 0.0, _answer_width(form, question, grid)
+    if grid.label == "cell" and question.length < 100:
+        share = grid.label_share / (grid.columns if width > form.width - 1 and needed > width / 3 else 1)
+        share = 0.65 if question.yes_no and width * 0.35 > needed else share
+        indent = max(min(width * share, inner - needed * 0.9 * bool(question.comb)), 150)
+        lines = wrap(label, style.label, indent - 2 * style.padding)
+        indent = max(indent, max(map(style.label.width, lines)) + 2 * style.padding)
+    else:
+        lines = wrap(label, style.label, inner)
+        beside = style.label.width(label) + style.label.size * 0.25 + style.padding * 0.7
+        if grid.label == "inline" and beside + min(needed, 600) * 0.8 < inner and question.length < 100:
+            indent = beside
+        else:
+            drop = len(lines) * style.label.leading + (style.padding if grid.label == "head" else 4)
+    if choosing.way != "written":
+        answer = set_out(form, question, choosing, inner - indent)[2]
+    else:
+        answer = max(-(-question.length * 17 // max(inner - indent, 100)) - 1, 0) * 48 + style.option.leading
+        answer += 60 * (question.length > 100) + 10 * bool(question.comb)
+    body = max(answer + drop, len(lines) * style.label.leading)
+    return Cell(question, choosing, width, lines, indent, drop, body + max(style.row_height - style.option.leading, 16))
+
+
+def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
+    style, question = form.style, cell.question
+    margin = max(style.row_height - style.option.leading, 16) / 2
+    below = grid.label == "below" and cell.choosing.way == "written" and question.length < 100
+    drop = 0 if below else cell.drop
+    place = Box(box.left + cell.indent, box.top + drop, box.right, box.bottom - (cell.drop if below else 0))
+    room = Box(place.left + style.padding, place.top + margin, place.right - style.padding, place.bottom)
+    label = _draw_label(
+        form, cell, grid, box, place.bottom if below else box.top + (min(margin, 7) if drop else margin)
+    )
+    if grid.border == "table":
+        form.frame(box)
+        if grid.label in ("cell", "head"):
+            form.frame(place)
+    if cell.choosing.way != "written":
+        draw_options(
+            form, question, cell.choosing, room.grown(0 if cell.choosing.way.startswith("box") else -8, 0), label
+        )
+        return
+    if question.comb:
+        write_in_comb(form, question, room.left, place.top + max(margin - 6, 4), form.links(label))
+        return
+    if question.unit:
+        room = replace(room, right=min(room.right - style.option.width(question.unit) - 10, room.left + 260))
+        form.print(Part.NOTE, [question.unit], style.option, room.right + 10, room.top)
+    baseline = room.top + style.option.size * 0.93
+    if grid.border == "boxes":
+        form.frame(Box(room.left - 6, place.top + 4, room.right, place.bottom - 2))
+        room = room.grown(-4, 0)
+    if grid.border == "lines":
+        for y in range(round(baseline) + 6, max(round(room.bottom), round(baseline) + 7), 48):
+            form.sheet.rule(
+                Box(room.left - 4, y, room.right, y), min(style.rule_weight, 2), style.rule_colour, style.dots
+            )
+    write_answer(form, question.pieces, room, baseline, form.links(label))
+
+
+def _draw_label(form: Form, cell: Cell, grid: Grid, box: Box, top: float) -> Phrase:
+    style, x = form.style, box.left + form.style.padding
+    if style.label_shade and grid.border == "table" and grid.label in ("cell", "head"):
+        own = replace(box, right=box.left + cell.indent) if cell.indent else replace(box, bottom=box.top + cell.drop)
+        form.sheet.shade(own, style.label_shade)
+    if cell.indent and grid.right_aligned:
+        x = box.left + cell.indent - style.padding - max(map(style.label.width, cell.lines))
+    if cell.indent and grid.label == "cell" and style.padding % 2:
+        top = box.y - len(cell.lines) * style.label.leading / 2
+    return form.print(Part.QUESTION, cell.lines, style.label, x, top)

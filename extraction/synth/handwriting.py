@@ -1,0 +1,131 @@
+"""A writer: letter shapes from a font, made unsteady and drawn again with a pen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from random import Random
+
+import cv2
+import numpy as np
+
+from extraction.synth.splits import Split
+from extraction.synth.typefaces import families, load_font, render, unaccented
+
+GLYPH_HEIGHT = 40
+PEN_COLOURS = ((10, 10, 15), (20, 35, 130), (30, 50, 160), (45, 45, 55), (70, 70, 80), (20, 20, 70), (110, 110, 115))
+
+Glyph = tuple[np.ndarray, int, int, float]
+
+
+@dataclass(frozen=True)
+class Hand:
+    """`size` is the height of a digit, in pixels. With a `nib`, strokes take that width and not the font's."""
+
+    family: str
+    digit_family: str
+    size: float
+    stretch: float
+    slant: float
+    spacing: float
+    shake: float
+    nib: float | None
+    pressure: float
+    colour: tuple[int, int, int]
+    capitals: bool
+    real_digits: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def invent(cls, rng: Random, split: Split) -> "Hand":
+        family, other = rng.choices(families("hand", split), k=2)
+        rough = rng.random() < 0.5
+        return cls(
+            family=family,
+            digit_family=other if rough and rng.random() < 0.4 else family,
+            size=rng.uniform(21, 38) if rough else rng.uniform(15, 31),
+            stretch=rng.uniform(0.85, 1.35) if rough else rng.uniform(0.92, 1.1),
+            slant=rng.gauss(0.05, 0.15 if rough else 0.06),
+            spacing=rng.uniform(-0.04, 0.22) if rough else rng.uniform(-0.02, 0.06),
+            shake=rng.uniform(0.7, 1.6) if rough else rng.uniform(0.1, 0.8),
+            nib=rng.uniform(1.4, 3.4) if rough else None,
+            pressure=rng.uniform(0.1, 0.6) if rough else rng.uniform(0, 0.2),
+            colour=rng.choice(PEN_COLOURS),
+            capitals=rough and rng.random() < 0.25,
+        )
+
+    @property
+    def leading(self) -> float:
+        return self.size * 1.75
+
+    @property
+    def line_width(self) -> float:
+        return self.nib or 2.6
+
+    def width(self, text: str) -> float:
+        advances = sum(self._glyph(c)[3] + self.spacing * GLYPH_HEIGHT for c in text)
+        return advances * self.stretch * self.size / GLYPH_HEIGHT
+
+    def ink(self, word: str, rng: Random) -> tuple[np.ndarray, int, int]:
+        """Ink, and the place of its top left corner from the start of the baseline."""
+        margin, baseline = GLYPH_HEIGHT, 2 * GLYPH_HEIGHT
+        canvas = np.zeros((3 * GLYPH_HEIGHT, int(self.width(word) * GLYPH_HEIGHT / self.size) + 2 * margin), np.uint8)
+        x = float(margin)
+        for character in word:
+            shape, left, top, advance = self._glyph(character)
+            if shape.size:
+                grow = 1 + rng.gauss(0, 0.05 * self.shake)
+                across, lean = self.stretch * grow, self.slant + rng.gauss(0, 0.05 * self.shake)
+                rise = rng.gauss(0, 1.5 * self.shake)
+                move = [[across, -lean, x + left * across - lean * top], [0, grow, baseline + top * grow + rise]]
+                canvas = np.maximum(canvas, cv2.warpAffine(shape, np.array(move), canvas.shape[::-1]))
+            x += (advance + self.spacing * GLYPH_HEIGHT) * self.stretch
+        scale = self.size / GLYPH_HEIGHT
+        canvas = _wobble(canvas, 1.3 * self.shake, rng)
+        if self.nib:
+            line = cv2.GaussianBlur(canvas, (0, 0), 0.36 * self.nib / scale)
+            canvas = cv2.convertScaleAbs(line, alpha=0.62 * self.nib / scale)
+        ink = cv2.resize(canvas, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        return self.pressed(ink, rng), -round(margin * scale), -round(baseline * scale)
+
+    def pressed(self, ink: np.ndarray, rng: Random) -> np.ndarray:
+        """Ink made fainter where the pen lifts."""
+        lift = np.clip(_smooth_noise(ink.shape, 9, rng) * 0.5 + 0.4, 0, 1)
+        return (ink * (1 - self.pressure * lift)).astype(np.uint8)
+
+    def _glyph(self, character: str) -> Glyph:
+        if (digit := self.real_digits.get(character)) is not None:
+            return _centre_line(digit), 3, -GLYPH_HEIGHT, digit.shape[1] + 8.0
+        return _glyph(self.digit_family if character.isdigit() else self.family, character, self.nib is not None)
+
+
+@cache
+def _glyph(family: str, character: str, thin: bool) -> Glyph:
+    font = load_font(family, _em(family))
+    if character == " ":
+        return np.zeros((0, 0), np.uint8), 0, 0, max(font.getlength(" "), GLYPH_HEIGHT * 0.45)
+    shape, left, top = render(font, character)
+    if not shape.any() or np.array_equal(shape, render(font, "\uffff")[0]):
+        return _glyph(family, plain if (plain := unaccented(character)) not in ("", character) else " ", thin)
+    return _centre_line(shape) if thin else shape, left, top, font.getlength(character)
+
+
+@cache
+def _em(family: str) -> int:
+    heights = [render(load_font(family, 100), character)[0].shape[0] for character in "02458HB"]
+    return round(100 * GLYPH_HEIGHT / float(np.median(heights)))
+
+
+def _centre_line(shape: np.ndarray) -> np.ndarray:
+    depth = cv2.distanceTransform(np.pad(shape > 90, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    return np.where((depth > 0) & (depth > cv2.dilate(depth, np.ones((3, 3))) - 0.8), 255, 0).astype(np.uint8)
+
+
+def _smooth_noise(shape: tuple[int, ...], wavelength: int, rng: Random) -> np.ndarray:
+    coarse = (shape[0] // wavelength + 2, shape[1] // wavelength + 2)
+    noise = np.random.default_rng(rng.getrandbits(32)).standard_normal(coarse, np.float32)
+    return cv2.resize(noise, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _wobble(ink: np.ndarray, amount: float, rng: Random) -> np.ndarray:
+    ys, xs = np.indices(ink.shape, np.float32)
+    across, down = (amount * _smooth_noise(ink.shape, 22, rng) for _ in range(2))
+    return cv2.remap(ink, xs + across, ys + down, cv2.INTER_LINEAR)

@@ -1,0 +1,121 @@
+"""Writes a labelled set of invented referrals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+import pymupdf
+from PIL import Image
+
+from extraction.geometry import Box
+from extraction.labelled_set import Label, LabelledDocument, Place
+from extraction.synth.capture import Capture, degrade, place, placement
+from extraction.synth.compose import compose
+from extraction.synth.form import Evidence, Form
+from extraction.synth.sheet import HEIGHT, WIDTH, Layer, Sheet
+from extraction.synth.typefaces import PDF_FAMILIES, Type
+from extraction.synth.wording import Wording
+
+POINTS = 72 / 200
+KINDS = (
+    ("hand", Capture.SCAN), ("typed", Capture.FAX), ("hand", Capture.POOR), ("mixed", Capture.SCAN),
+    ("hand", Capture.FAX), ("typed", Capture.DIGITAL), ("hand", Capture.PHOTO), ("mixed", Capture.POOR),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Referral:
+    form: Form
+    name: str
+    layout: str
+    filling: str
+    capture: Capture
+    transforms: list[np.ndarray]
+
+    def image(self, page: int, in_colour: bool = False) -> np.ndarray:
+        rng = Random(f"{self.name} {page}")
+        painted = self.form.sheets[page].paint(in_colour and self.capture != Capture.FAX)
+        return degrade(place(painted, self.transforms[page], self.capture, rng, (WIDTH, HEIGHT)), self.capture, rng)
+
+    def labels(self, keys: list[str], file: str) -> LabelledDocument:
+        fields = {key: self._label(self.form.evidence.get(key, [])) for key in keys}
+        return LabelledDocument(file, fields, (self.filling, str(self.capture)), self.layout)
+
+    def _label(self, shown: list[Evidence]) -> Label | None:
+        places = []
+        for each in shown:
+            page = next(page for page, sheet in enumerate(self.form.sheets) if sheet is each.sheet)
+            box = Box.around(moved(box, self.transforms[page]) for box in each.boxes)
+            places.append(Place(page + 1, box.scaled(1 / WIDTH, 1 / HEIGHT).clipped()))
+        if not places or not places[0].box.area:
+            return None
+        return Label(shown[0].value, places[0].page, places[0].box, tuple(places[1:]))
+
+
+def invent_referral(wording: Wording, seed: int, number: int, per_layout: int = 1) -> Referral:
+    layout = f"{wording.split}-{seed}-{number // per_layout}"
+    name = f"{wording.split}-{seed}-{number:04}"
+    rng, (filling, capture) = Random(f"filled {name}"), KINDS[number % len(KINDS)]
+    form = compose(wording, Random(layout), rng, filling, capture == Capture.DIGITAL)
+    for sheet in form.sheets:
+        sheet.phrases = [phrase for phrase in sheet.phrases if phrase.words]
+    return Referral(form, name, layout, filling, capture, [placement(capture, WIDTH, HEIGHT, rng) for _ in form.sheets])
+
+
+def write_referrals(
+    out: Path, wording: Wording, count: int, seed: int, per_layout: int = 1
+) -> Iterator[LabelledDocument]:
+    for number in range(count):
+        referral = invent_referral(wording, seed, number, per_layout)
+        suffix, data = _file(referral)
+        (out / f"{referral.name}{suffix}").write_bytes(data)
+        yield referral.labels(list(wording.schema.by_key), f"{referral.name}{suffix}")
+
+
+def moved(box: Box, transform: np.ndarray) -> Box:
+    corners = np.array([[(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]], np.float64)
+    points = cv2.perspectiveTransform(corners, transform)[0]
+    return Box(*points.min(0).tolist(), *points.max(0).tolist())
+
+
+def _file(referral: Referral) -> tuple[str, bytes]:
+    sheets, saved = referral.form.sheets, BytesIO()
+    if referral.capture == Capture.FAX:
+        first, *rest = (Image.fromarray(referral.image(page) > 127) for page in range(len(sheets)))
+        first.save(saved, "TIFF", save_all=True, append_images=rest, compression="group4", dpi=(200, 200))
+        return ".tif", saved.getvalue()
+    if referral.capture != Capture.DIGITAL and len(sheets) == 1:
+        return ".jpg", _encoded(referral.image(0, in_colour=True), "JPEG")
+    with pymupdf.open() as pdf:
+        for number, sheet in enumerate(sheets):
+            page = pdf.new_page(width=WIDTH * POINTS, height=HEIGHT * POINTS)
+            if referral.capture == Capture.DIGITAL:
+                page.insert_image(page.rect, stream=_encoded(sheet.paint(True, without=Layer.PRINT), "PNG"))
+                _set_text(page, sheet)
+            else:
+                page.insert_image(page.rect, stream=_encoded(referral.image(number, in_colour=True), "JPEG"))
+        return ".pdf", pdf.tobytes(deflate=True, no_new_id=True)
+
+
+def _encoded(pixels: np.ndarray, kind: str) -> bytes:
+    saved = BytesIO()
+    Image.fromarray(pixels).save(saved, kind, quality=75, compress_level=1)
+    return saved.getvalue()
+
+
+def _set_text(page: pymupdf.Page, sheet: Sheet) -> None:
+    shape = page.new_shape()
+    for word in sheet.words:
+        if isinstance(style := word.style, Type):
+            shape.insert_text(
+                (word.start[0] * POINTS, word.start[1] * POINTS),
+                word.text + " ",
+                fontname=PDF_FAMILIES[style.family] if style.bold else style.family,
+                fontsize=style.size * POINTS,
+                color=[channel / 255 for channel in style.colour],
+            )
+    shape.commit()

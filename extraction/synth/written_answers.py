@@ -1,0 +1,121 @@
+"""Answers that are written or typed, with the slips that people make."""
+
+import re
+from dataclasses import replace
+
+from extraction.geometry import Box
+from extraction.page.content import MarkKind
+from extraction.page.parts import Part
+from extraction.synth import pen_marks
+from extraction.synth.form import Form, wrap
+from extraction.synth.handwriting import Hand
+from extraction.synth.questions import Piece, Question
+from extraction.synth.sheet import Layer, Links, Mark, Phrase, Style, Word, sides
+
+
+def write_answer(form: Form, pieces: tuple[Piece, ...], room: Box, baseline: float, links: Links) -> None:
+    """Write from the left of `room`, wrapping inside it where it is tall enough, and overflowing where it is not."""
+    rng, filler = form.rng, form.filler
+    typed, slipped = rng.random() < filler.typed_share, rng.random() < filler.slips
+    if not pieces:
+        if slipped and not typed:
+            _false_start(form, str(rng.randint(10, 400)), filler.hand, room.left + 10, baseline)
+        return
+    text = " ".join(piece.text for piece in pieces)
+    wrong = _mistaken(form, pieces[0].text) if slipped and filler.typed_share < 1 and len(text) < 30 else ""
+    style = _fitted(filler.type if typed else filler.hand, f"{wrong}  {text}".strip(), room, baseline)
+    x, slope = room.left, 0.0
+    if wrong:
+        x = _false_start(form, wrong, style, x + 4, baseline) + rng.uniform(8, 30)
+        style = _fitted(filler.hand, text, Box(x, room.top, max(room.right, x + 60), room.bottom), baseline)
+    if isinstance(style, Hand):
+        spare = max(room.right - x - style.width(text), 0)
+        x += min(rng.expovariate(1 / 22), spare)
+        baseline, slope = baseline + rng.gauss(0, 2.5 + 1.5 * style.shake), rng.gauss(0, 0.008 * style.shake)
+    phrase, start = form.sheet.begin(Part.ANSWER, links), min(x, room.left + 30)
+    by_line = typed and room.bottom - baseline > 2 * style.leading and len(text) < 70 and rng.random() < 0.4
+    for piece in pieces:
+        first = len(phrase.words)
+        for word in (piece.text.upper() if isinstance(style, Hand) and style.capitals else piece.text).split():
+            after_comma = by_line and phrase.words and phrase.words[-1].text.endswith(",")
+            full = phrase.words and x + style.width(word) > room.right + 8
+            if (full or after_comma) and baseline + style.leading < room.bottom + 6:
+                x, baseline = start, baseline + style.leading
+            end = form.sheet.write(phrase, word, style, x, baseline, slope)
+            x, baseline = end + style.width(" "), baseline + slope * (end - x)
+        form.shows(piece.values, [_without_comma(word, word is phrase.words[-1]) for word in phrase.words[first:]])
+    if isinstance(style, Hand) and phrase.words and rng.random() < filler.slips / 3:
+        _overwrite(form, phrase.words[0], style)
+
+
+def write_in_comb(form: Form, question: Question, left: float, top: float, links: Links) -> None:
+    style, rng, sheet = form.style, form.rng, form.sheet
+    pitch, gap = comb_pitch(form), form.layout.choice([0, 0, 6])
+    writer: Style = form.filler.type if rng.random() < form.filler.typed_share else form.filler.hand
+    writer = replace(writer, size=min(writer.size, int(pitch * 0.62))) if isinstance(writer, Hand) else writer
+    piece = next((piece for piece in question.pieces if piece.values), Piece(""))
+    phrase, digits = sheet.begin(Part.ANSWER, links), re.sub(r"\D", "", piece.text)
+    for place in range(question.comb):
+        cell = Box(left + place * pitch, top, left + (place + 1) * pitch - gap, top + pitch)
+        for side in sides(cell):
+            sheet.line(side, style.rule_weight, style.rule_colour)
+        if digit := digits[place : place + 1]:
+            shift = rng.gauss(0, 2) * isinstance(writer, Hand)
+            sheet.write(
+                phrase, digit, writer, cell.x - writer.width(digit) / 2 + shift, cell.top + pitch * 0.78 + shift
+            )
+    for word in phrase.words:
+        word.in_comb = True
+    form.shows(piece.values, [word.box for word in phrase.words])
+
+
+def comb_pitch(form: Form) -> int:
+    return round(form.style.option.size * 1.55)
+
+
+def strike(form: Form, phrase: Phrase) -> None:
+    if phrase.words:
+        pen_marks.cross_out(form.sheet, form.filler.hand, phrase.box)
+        form.sheet.marks.append(Mark(MarkKind.CROSSING_OUT, phrase.box))
+    for word in phrase.words:
+        word.struck = True
+
+
+def _fitted(style: Style, text: str, room: Box, baseline: float) -> Style:
+    for _ in range(6):
+        fits = len(wrap(text, style, room.width)) <= 1 + max(room.bottom + 5 - baseline, 0) // style.leading
+        if (fits and style.width(max(text.split(), key=len)) < room.width + 15) or style.size < 17:
+            break
+        style = replace(style, size=round(style.size * 0.88))
+    return style
+
+
+def _mistaken(form: Form, text: str) -> str:
+    rng = form.rng
+    changed = "".join(str(rng.randrange(10)) if c.isdigit() and rng.random() < 0.5 else c for c in text.split()[0])
+    return changed[: rng.choice([2, 3, 20, 20, 20])] if changed != text else changed[: rng.randint(2, 6)]
+
+
+def _false_start(form: Form, text: str, style: Style, x: float, baseline: float) -> float:
+    phrase = form.sheet.begin(Part.ANSWER)
+    end = form.sheet.write(phrase, text, style, x, baseline)
+    strike(form, phrase)
+    return end
+
+
+def _overwrite(form: Form, word: Word, hand: Hand) -> None:
+    """Leave a faint wrong digit under the first one."""
+    if word.text[0].isdigit():
+        alpha, left, top = hand.ink(str(form.rng.randrange(10)), form.rng)
+        form.sheet.add(
+            (alpha * 0.55).astype("uint8"), word.start[0] + left, word.start[1] + top, Layer.HAND, hand.colour
+        )
+
+
+def _without_comma(word: Word, last: bool) -> Box:
+    if not (last and word.text.endswith(",") and len(word.text) > 1):
+        return word.box
+    body = word.ink.alpha[:, : max(round(word.box.width - word.style.width(",") * 0.9), 1)]
+    rows = (body.max(1) > 50).nonzero()[0]
+    box = word.box
+    return Box(box.left, box.top + rows[0], box.left + body.shape[1], box.top + rows[-1] + 1) if len(rows) else box
