@@ -24,7 +24,11 @@ def main(argv: list[str]) -> int:
     except (SchemaError, LabelledSetError) as error:
         print(error, file=sys.stderr)
         return 1
-    outcomes = [o for document in documents for o in compare(schema, document, answers.get(document.file, {}))]
+    outcomes = [
+        o
+        for document in documents
+        for o in compare(schema, document, answers[document.file].answers if document.file in answers else {})
+    ]
     for name, percent in figures(outcomes).items():
         print(f"{name:12}", "-" if percent is None else f"{percent:6.2f}")
     return 0
