@@ -5,6 +5,8 @@ import os
 import sys
 from importlib.metadata import version
 
+import platformdirs
+
 WITHOUT_DJANGO = ("extract", "evaluate", "synth", "train", "fetch_models")
 
 USAGE = """\
@@ -36,9 +38,18 @@ def main() -> int:
     try:
         if command in WITHOUT_DJANGO:
             return importlib.import_module(f"extraction.commands.{command}").main(sys.argv[2:])
+        if command == "demo":
+            _use_demo_settings()
         return _run_in_django()
     except KeyboardInterrupt:
         return 130
+
+
+def _use_demo_settings() -> None:
+    # A folder for each engine, so that the samples go through whichever is asked for.
+    folder = platformdirs.user_data_path("raptor-review-demo") / (os.environ.get("RAPTOR_ENGINE") or "compact")
+    os.environ["RAPTOR_DATA_DIR"] = os.environ.get("RAPTOR_DATA_DIR") or str(folder)
+    os.environ.setdefault("RAPTOR_REQUIRE_MFA", "false")
 
 
 def _run_in_django() -> int:

@@ -8,10 +8,10 @@ class Job(models.Model):
     """The extraction that a referral is waiting for. The row exists for just as long as that is so."""
 
     referral = models.OneToOneField(Referral, models.PROTECT, primary_key=True, related_name="job")
-    queued_at = models.DateTimeField(default=timezone.now)
     # Names the attempt whose result may commit. Null while no worker has the job.
     attempt = models.UUIDField(null=True)
-    lease_expires_at = models.DateTimeField(null=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    lease_expires_at = models.DateTimeField(default=timezone.now)
     # Attempts that ended in an error, and those that just stopped: a crash, but also a restart.
     errors = models.PositiveSmallIntegerField(default=0)
     interruptions = models.PositiveSmallIntegerField(default=0)

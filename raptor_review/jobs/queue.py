@@ -1,6 +1,7 @@
 """Putting a referral in line for extraction. The job row is what counts; the message only wakes a worker."""
 
 import logging
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from raptor_review.celery import Queue, app
 from raptor_review.jobs.models import Job
+from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral
 
 logger = logging.getLogger(__name__)
@@ -20,6 +22,23 @@ def enqueue(referral: Referral) -> None:
     """Call in the transaction that left the referral extracting. A worker that has it already starts again."""
     Job(referral=referral, resend_at=timezone.now() + FIRST_RESEND).save()
     transaction.on_commit(lambda: wake_a_worker(referral.pk))
+
+
+@transaction.atomic
+def read_again(referral: Referral, person: workflow.Person, *, version: int | None = None) -> Referral:
+    referral = workflow.read_again(referral, person, version=version)
+    enqueue(referral)
+    return referral
+
+
+@transaction.atomic
+def split(
+    referral: Referral, person: workflow.Person, parts: Sequence[Sequence[int]], *, version: int | None = None
+) -> list[Referral]:
+    made = workflow.split(referral, person, parts, version=version)
+    for part in made:
+        enqueue(part)
+    return made
 
 
 def wake_a_worker(referral_id: int) -> bool:

@@ -28,9 +28,10 @@ WEB_WORKERS = environment.number("WEB_WORKERS", 2, low=1, high=64)
 EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 1, low=1, high=64)
 ENGINE = environment.text("ENGINE", "compact")
 MODEL = environment.text("MODEL")
-EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 3600, low=1)
+EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 900 if ENGINE == "compact" else 3600, low=1)
 
 INSTALLED_APPS = [
+    "raptor_review.service",
     "raptor_review.api",
     "raptor_review.ingestion",
     "raptor_review.review",
@@ -51,7 +52,6 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "drf_spectacular",
-    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 ROOT_URLCONF = "raptor_review.urls"
@@ -101,14 +101,18 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "raptor_review.api.errors.reply_to",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "RAPTOR Review",
     "VERSION": version("raptor-review"),
     "COMPONENT_SPLIT_REQUEST": True,
-    "SWAGGER_UI_DIST": "SIDECAR",
-    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_PERMISSIONS": ["raptor_review.accounts.api_access.HasRule"],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "ENUM_NAME_OVERRIDES": {"Status": "raptor_review.referrals.models.Status"},
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "raptor_review.api.errors.describe"],
 }
 
 LOGGING: dict[str, Any] = {

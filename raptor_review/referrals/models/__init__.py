@@ -1,11 +1,13 @@
 from raptor_review.referrals.models.documents import Document, Page, Receipt, Source
 from raptor_review.referrals.models.fields import Action, Decision, FieldState, Prediction, State
+from raptor_review.referrals.models.intake import AttentionItem, Route, RouteStatus
 from raptor_review.referrals.models.referral import CLOSED, OPEN, Note, Referral, Snapshot, Status
 
 __all__ = [
     "CLOSED",
     "OPEN",
     "Action",
+    "AttentionItem",
     "Decision",
     "Document",
     "FieldState",
@@ -14,6 +16,8 @@ __all__ = [
     "Prediction",
     "Receipt",
     "Referral",
+    "Route",
+    "RouteStatus",
     "Snapshot",
     "Source",
     "State",

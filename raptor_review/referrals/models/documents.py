@@ -51,6 +51,7 @@ class Receipt(models.Model):
     reference = models.CharField(max_length=200, blank=True, db_index=True)
     # What came with the file, such as an email's own text. It may carry a late result.
     message = models.TextField(blank=True)
+    email = models.ForeignKey(Document, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["id"]

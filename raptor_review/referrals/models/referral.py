@@ -1,7 +1,7 @@
 """A referral, what people said about it, and what was signed off."""
 
 from datetime import datetime
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
 from django.utils import timezone
@@ -11,6 +11,9 @@ from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Permission, may
 from raptor_review.configuration.models import SchemaVersion
 from raptor_review.configuration.schemas import schema_of
+
+if TYPE_CHECKING:
+    from raptor_review.referrals.models.fields import FieldState
 
 
 class Status(models.TextChoices):
@@ -111,6 +114,11 @@ class Referral(models.Model):
     @property
     def schema(self) -> Schema:
         return schema_of(self.schema_version_id)
+
+    def fields_by_key(self) -> dict[str, "FieldState"]:
+        """In the schema's order. There are none until extraction has ended, in a prediction or a failure."""
+        found = {field.key: field for field in self.fields.all()}
+        return {key: found[key] for key in self.schema.by_key if key in found}
 
     def live_holder_id(self, now: datetime | None = None) -> int | None:
         """Who holds it. A claim that has lapsed is nobody's, even before it is cleared away."""

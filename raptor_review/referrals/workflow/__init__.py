@@ -1,7 +1,16 @@
 """Every change to a referral. Each function returns the referral as it now is, or raises a `WorkflowError`."""
 
 from raptor_review.referrals.workflow.answers import Choice
-from raptor_review.referrals.workflow.arrivals import Origin, Received, StoredFile, attach, receive, split, store_file
+from raptor_review.referrals.workflow.arrivals import (
+    Origin,
+    Received,
+    StoredFile,
+    attach,
+    keep_document,
+    receive,
+    split,
+    store_file,
+)
 from raptor_review.referrals.workflow.claims import assign, claim, release, release_lapsed_claims, take_next
 from raptor_review.referrals.workflow.clock import correct_received_time
 from raptor_review.referrals.workflow.decisions import add_note, blocking_sign_off, decide

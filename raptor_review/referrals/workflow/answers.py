@@ -55,6 +55,8 @@ def answer_after(referral: Referral, present: FieldState, choice: Choice) -> dic
     field = referral.schema.by_key[choice.key]
     match choice.action:
         case Action.CONFIRM:
+            if choice.value is not None and not same_value(field, _understood(field, choice.value), present.value):
+                raise Invalid("That is not the present value. To change it, correct it.")
             # Agreeing with one's own correction does not turn it into agreement with the model.
             state = present.state if present.decision_id else State.CONFIRMED
             answer = columns_of(present) | {"state": state}

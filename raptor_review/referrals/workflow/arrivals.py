@@ -41,6 +41,7 @@ class Origin:
     sender: str = ""
     reference: str = ""
     message: str = ""
+    email: StoredFile | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,13 @@ def store_file(data: bytes, filename: str, media_type: str) -> StoredFile:
     sha256 = hashlib.sha256(data).hexdigest()
     name = default_storage.save(f"documents/{sha256[:2]}/{sha256}", ContentFile(data))
     return StoredFile(name, sha256, len(data), media_type, filename)
+
+
+@transaction.atomic(savepoint=False)
+def keep_document(file: StoredFile) -> Document:
+    about = {"file": file.name, "size": file.size, "media_type": file.media_type}
+    kept = Document.objects.select_for_update(no_key=True)
+    return kept.get_or_create(sha256=file.sha256, erased_at=None, defaults=about)[0]
 
 
 @transaction.atomic
@@ -137,15 +145,7 @@ def _documents(files: Sequence[StoredFile]) -> dict[Document, StoredFile]:
     """Locked, in a fixed order, so that the same bytes arriving twice at once make one referral."""
     if not files:
         raise Invalid("Choose a file.")
-    kept = Document.objects.select_for_update(no_key=True)
-    by_hash = {
-        file.sha256: kept.get_or_create(
-            sha256=file.sha256,
-            erased_at=None,
-            defaults={"file": file.name, "size": file.size, "media_type": file.media_type},
-        )[0]
-        for file in sorted(files, key=lambda file: file.sha256)
-    }
+    by_hash = {file.sha256: keep_document(file) for file in sorted(files, key=lambda file: file.sha256)}
     return {by_hash[file.sha256]: file for file in files}
 
 
@@ -153,7 +153,7 @@ def _receipts(
     referral: Referral, documents: dict[Document, StoredFile], kind: Receipt.Kind, origin: Origin
 ) -> list[tuple[dict[str, Any], dict[str, str]]]:
     """Write a receipt for each document, and give what the trail should say of it: details and patient values."""
-    entries = []
+    entries, email = [], origin.email and keep_document(origin.email)
     for document, file in documents.items():
         texts = {"filename": file.filename, "sender": origin.sender, "reference": origin.reference[:200]}
         texts = {name: storable(text) for name, text in texts.items()}
@@ -164,6 +164,7 @@ def _receipts(
             route=origin.actor.route,
             received_at=origin.received_at,
             user=origin.user,
+            email=email,
             message=storable(origin.message),
             **texts,
         )

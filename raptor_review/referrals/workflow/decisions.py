@@ -28,16 +28,15 @@ def decide(
 
     A save that comes again with the `token` of the last one is not an error, and changes nothing: its reply was lost.
     """
-    if not choices and not sign_off:
-        raise Invalid("Give at least one decision, or sign the referral off.")
+    move = Move.SIGN_OFF if sign_off else Move.DECIDE if choices else Move.CLAIM
     with transaction.atomic():
         referral = locked(referral.pk)
         if token and referral.save_token == token:
             return referral
-        with moving_locked(referral, Move.SIGN_OFF if sign_off else Move.DECIDE, person, version) as change:
+        with moving_locked(referral, move, person, version) as change:
             if claim and not sign_off:
                 keep_claim(change)
-            fields = {field.key: field for field in referral.fields.all()}
+            fields = referral.fields_by_key()
             for choice in choices:
                 _decide_field(change, person, fields, choice)
             change.set(save_token=token, **summarise(referral.schema, fields.values()))

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
-from PIL import Image
 
 from audit.trail import Actor
 from extraction.results import FieldResult, Reason
-from raptor_review.referrals.models import Document, Referral, Status
-from raptor_review.referrals.page_images import store_image
+from raptor_review.referrals.models import AttentionItem, Document, Receipt, Referral, Status
+from raptor_review.referrals.page_images import BLANK_PAGE, store_image
 from raptor_review.referrals.summary import summarise
 from raptor_review.referrals.workflow.answers import BLANK
 from raptor_review.referrals.workflow.decisions import withdraw_sign_off
@@ -18,7 +18,7 @@ from raptor_review.referrals.workflow.errors import Conflict
 from raptor_review.referrals.workflow.readings import unread_field
 from raptor_review.referrals.workflow.transitions import KEPT, Change, Move, moving_locked
 
-BLANK_PAGE = Image.new("L", (827, 1169), "white")
+NO_PARTICULARS = {"filename": "", "sender": "", "reference": "", "message": ""}
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,7 @@ class Erased:
     """`files` are names in storage, for the caller to delete once the transaction has committed."""
 
     referral_ids: list[int]
+    attention_subjects: list[str]
     files: list[str]
 
 
@@ -38,14 +39,27 @@ def erase(document: Document, actor: Actor) -> Erased:
     """
     if not Document.objects.filter(pk=document.pk, erased_at=None).update(erased_at=timezone.now()):
         raise Conflict("This document has already been erased.")
-    document.receipts.update(filename="", sender="", reference="", message="")
+    arrivals = Q(document=document) | Q(email=document)
+    receipts, items = Receipt.objects.filter(arrivals), AttentionItem.objects.filter(arrivals)
+    # An email holds a copy of each file that was attached to it.
+    emails = Document.objects.filter(
+        Q(pk__in=receipts.values("email")) | Q(pk__in=items.values("email")), erased_at=None
+    )
+    files = [
+        str(document.file),
+        *emails.values_list("file", flat=True),
+        *document.pages.values_list("image", flat=True),
+    ]
+    emails.update(erased_at=timezone.now())
+    receipts.update(**NO_PARTICULARS)
+    items.update(note="", **NO_PARTICULARS)
     holders = Referral.objects.filter(pk__in=document.sources.values("referral"), status__in=KEPT)
     referrals = list(holders.select_for_update(no_key=True).order_by("id"))
-    files = [str(document.file), *document.pages.values_list("image", flat=True)]
     for referral in referrals:
         with moving_locked(referral, Move.ERASE, actor) as change:
             files += _erase_from(change, document)
-    return Erased([referral.pk for referral in referrals], sorted(set(files) - _images_in_use(referrals)))
+    unused = sorted(set(files) - _images_in_use(referrals))
+    return Erased([referral.pk for referral in referrals], [item.subject for item in items], unused)
 
 
 def _erase_from(change: Change, document: Document) -> list[str]:

@@ -149,7 +149,7 @@ class Change:
     move: Move
     actor: Actor
     user: User | None
-    now: datetime = field(default_factory=timezone.now)
+    now: datetime
     columns: dict[str, Any] = field(default_factory=dict)
     entries: list[tuple[str, Mapping[str, Any], Mapping[str, Any] | None]] = field(default_factory=list)
 
@@ -196,7 +196,7 @@ def moving_locked(referral: Referral, move: Move, by: Person | Actor, version: i
     if version not in (None, referral.version):
         raise Conflict("This referral has changed since you opened it. Load it again to see what is new.")
     unchanged = Referral.objects.filter(pk=referral.pk, status=referral.status, version=referral.version)
-    change = Change(referral, move, actor, user)
+    change = Change(referral, move, actor, user, timezone.now())
     if RULES[move].new_version:
         change.set(version=referral.version + 1, save_token="")
     yield change

@@ -1,0 +1,48 @@
+# `make run` and `make test` set up whatever is missing. They need only Python 3.11 or newer.
+PYTHON ?= python3
+ENGINE ?= $(or $(RAPTOR_ENGINE),compact)
+MODEL ?= $(RAPTOR_MODEL)
+BIN := .venv/bin
+# Each of these is a file in .venv that says which parts are installed.
+PARTS := .venv/has-base $(if $(filter vlm ocr-llm,$(ENGINE)),.venv/has-vlm)
+SERVER_TESTS := $(addprefix tests/,api audit configuration jobs referrals service/test_main_job.py)
+
+.PHONY: run install test test-full test-servers lint constraints
+.NOTPARALLEL:
+
+run: install
+	@RAPTOR_DATA_DIR="$${RAPTOR_DATA_DIR:-.demo/$(ENGINE)}" RAPTOR_ENGINE="$(ENGINE)" RAPTOR_MODEL="$(MODEL)" \
+		exec $(BIN)/raptor demo
+
+install: $(PARTS)
+	@$(BIN)/raptor fetch_models --engine "$(ENGINE)" $(if $(MODEL),--model "$(MODEL)")
+
+test: install .venv/has-test
+	$(BIN)/pytest -m "not slow"
+
+test-full: install .venv/has-test .venv/has-vlm
+	$(BIN)/pytest
+
+# The tests that rest on the database or the broker again, on a PostgreSQL and a Redis that are started for them.
+test-servers: install .venv/has-test
+	$(BIN)/python -m tests.support.servers $(BIN)/pytest -m "not slow" $(SERVER_TESTS)
+
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Pins whatever is installed now.
+constraints:
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing the $* packages. The first time takes a few minutes."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt \
+		--editable ".$(if $(filter-out base,$*),[$*])"
+	@touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from raptor_review.cli import main
+
+sys.exit(main())

@@ -1,0 +1,87 @@
+"""One attempt at extracting a referral. Only a worker imports this, because it brings in the models."""
+
+import logging
+import traceback
+from contextlib import suppress
+from datetime import timedelta
+from functools import lru_cache
+
+from celery.exceptions import SoftTimeLimitExceeded
+from extraction.pipeline import Extractor
+
+from audit.trail import record
+from extraction.documents import Refused
+from extraction.engines import EngineUnavailable
+from raptor_review.celery import Queue
+from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
+from raptor_review.jobs import leases, pages
+from raptor_review.jobs.leases import Lease, Superseded
+from raptor_review.jobs.liveness import note_alive
+from raptor_review.referrals import workflow
+from raptor_review.referrals.page_images import store_image
+from raptor_review.referrals.workflow.readings import WORKER
+
+logger = logging.getLogger(__name__)
+
+# Seconds to wait before each further try. An engine that is away gets longer than a fault, which will likely recur.
+WAITS_FOR_THE_ENGINE = (10, 30, 90, 180)
+WAITS_AFTER_A_FAULT = (2, 10)
+
+
+def run(referral_id: int) -> None:
+    if not (lease := leases.take(referral_id)):
+        return
+    note_alive(Queue.EXTRACTION)
+    with leases.heartbeat(lease), suppress(Superseded):
+        try:
+            _extract(lease)
+        except Superseded:
+            return
+        except Refused as refusal:
+            _fail(lease, str(refusal))
+        except SoftTimeLimitExceeded:
+            _fail(lease, leases.TOO_SLOW)
+        except EngineUnavailable as error:
+            logger.warning("Referral %s: %s", referral_id, error)
+            _fail(lease, f"The model could not be used. {error}", WAITS_FOR_THE_ENGINE)
+        except Exception as error:
+            # The error's own text is left out of the log, since it may quote the form.
+            kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
+            logger.error("Referral %s could not be read: %s\n%s", referral_id, kind, where)
+            _fail(lease, f"The reader failed on this referral ({kind}).", WAITS_AFTER_A_FAULT)
+
+
+@lru_cache(maxsize=1)
+def _extractor(choice: ModelChoice) -> Extractor:
+    return Extractor(choice.engine, choice.model)
+
+
+def _extract(lease: Lease) -> None:
+    referral, opened = lease.referral, pages.open_and_keep(lease)
+    lease.job.update(pages_opened=len(opened))
+    extractor, read = _extractor(model_in_use()), []
+    while opened:
+        one = opened.pop(0)
+        read.append(page := extractor.read_page(one.page))
+        as_opened = one.stored if page.image is one.page.image else None
+        image = as_opened or store_image(referral.pk, one.place.position, page.image)
+        pages.keep(lease, one.place, image, page.content)
+        lease.job.update(pages_read=len(read))
+    if extractor.destination:
+        # Committed first: the pages will have left, whether or not an answer comes back.
+        with lease.writing():
+            sent = {"to": extractor.destination, "engine": extractor.engine_name, "pages": len(read)}
+            record("referral.pages_sent", WORKER, subject=str(referral.pk), details=sent)
+    extraction = extractor.extract(read, referral.schema)
+    with lease.writing() as job:
+        job.delete()
+        workflow.record_extraction(referral, extraction, extractor.engine_name, extractor.model_version)
+
+
+def _fail(lease: Lease, reason: str, waits: tuple[int, ...] = ()) -> None:
+    with lease.writing() as job:
+        job.errors += 1
+        if job.errors > len(waits):
+            leases.give_to_a_person(job, reason)
+        else:
+            leases.try_later(job, timedelta(seconds=waits[job.errors - 1]))

@@ -1,0 +1,19 @@
+"""Finding a patient's referrals. What was asked for is kept in the trail, where it can be erased."""
+
+import re
+
+from django.db.models import Q, QuerySet
+
+from audit.trail import Actor, record
+from raptor_review.referrals.models import Referral
+from raptor_review.referrals.summary import search_key
+
+
+def search(referrals: QuerySet[Referral], text: str, actor: Actor) -> QuerySet[Referral]:
+    """By the parts of a name, in any order, or by the patient's number or the start of it."""
+    record("referral.searched", actor, patient_values={"search": text})
+    if not (whole := search_key(text)):
+        return referrals.none()
+    if whole.isdecimal():
+        return referrals.filter(patient_id__startswith=whole)
+    return referrals.filter(*(Q(name_key__contains=search_key(part)) for part in re.split(r"[\s,]+", text)))

@@ -1,0 +1,56 @@
+import socket
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+
+from audit import checkpoints
+from extraction.engines import ENGINE_NAMES
+from raptor_review.celery import Queue
+from raptor_review.oversight.configuration import record_changes
+from raptor_review.service import programs
+from raptor_review.service.supervisor import Supervisor
+
+
+class Command(BaseCommand):
+    help = "Bring the database up to date, then run the web server, the workers and their scheduler until Ctrl-C."
+    requires_system_checks = ()
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if settings.ENGINE not in ENGINE_NAMES:
+            raise CommandError(f"RAPTOR_ENGINE is {settings.ENGINE!r}. It must be one of: {', '.join(ENGINE_NAMES)}.")
+        with _listen() as listener:
+            try:
+                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            except OperationalError as error:
+                raise CommandError(f"The database cannot be used: {error}") from error
+            self.check(databases=["default"])
+            record_changes()
+            greeting = self.prepare()
+            connection.close()
+            with Supervisor() as supervisor:
+                supervisor.start(programs.web_server(listener))
+                supervisor.start(programs.worker(Queue.SHORT))
+                self.stdout.write(f"RAPTOR Review is at {settings.BASE_URL}/\n{greeting}\nCtrl-C stops it.")
+                self.stdout.flush()
+                if supervisor.run_once(programs.model_fetcher()):
+                    self.stderr.write("The models are not ready. Until they are, referrals go to a person unread.")
+                for program in (programs.worker(Queue.EXTRACTION), programs.beat(), programs.worker(Queue.LONG)):
+                    supervisor.start(program)
+                supervisor.keep_running()
+        checkpoints.take()
+
+    def prepare(self) -> str:
+        """Anything to do once the database is ready. Returns what to tell whoever started it."""
+        return f"Its data is in {settings.DATA_DIR}. Add people with: raptor adduser NAME --role ROLE"
+
+
+def _listen() -> socket.socket:
+    """Opened here, so that a port in use stops everything at once, with the reason."""
+    family = socket.AF_INET6 if ":" in settings.HOST else socket.AF_INET
+    try:
+        return socket.create_server((settings.HOST, settings.PORT), family=family)
+    except OSError as error:
+        place = f"{settings.HOST}, port {settings.PORT}"
+        raise CommandError(f"Cannot listen on {place}: {error.strerror}. Choose another with RAPTOR_PORT.") from error

@@ -1,0 +1,42 @@
+"""The processes that make up the service."""
+
+import signal
+import socket
+
+from django.conf import settings
+
+from raptor_review.celery import Queue
+from raptor_review.service.supervisor import Program
+
+_CELERY = ("celery", "--quiet", "--app=raptor_review.celery")
+
+
+def web_server(listener: socket.socket) -> Program:
+    options = (
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={settings.WEB_WORKERS}",
+        "--config=python:raptor_review.service.web_server",
+    )
+    return Program("web server", ("gunicorn", *options, "raptor_review.wsgi"), signal.SIGINT, (listener.fileno(),))
+
+
+def worker(queue: Queue) -> Program:
+    processes = {Queue.EXTRACTION: settings.EXTRACTION_WORKERS, Queue.SHORT: 3, Queue.LONG: 1}[queue]
+    options = (
+        f"--queues={queue}",
+        f"--hostname={queue}@%h",
+        f"--concurrency={processes}",
+        "--without-gossip",
+        "--without-mingle",
+        "--without-heartbeat",
+    )
+    return Program(f"{queue} worker", (*_CELERY, "worker", *options), signal.SIGQUIT)
+
+
+def beat() -> Program:
+    return Program("scheduler", (*_CELERY, "beat"), signal.SIGTERM)
+
+
+def model_fetcher() -> Program:
+    options = (f"--engine={settings.ENGINE}", *([f"--model={settings.MODEL}"] if settings.MODEL else []))
+    return Program("model download", ("raptor_review", "fetch_models", *options), signal.SIGTERM)

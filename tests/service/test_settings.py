@@ -1,0 +1,84 @@
+import os
+import stat
+import subprocess
+import sys
+
+import pytest
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import call_command
+
+from raptor_review.settings import environment, services
+from tests.support.factories import make_referral
+from tests.support.site import Site
+
+
+@pytest.mark.parametrize(
+    ("value", "read"),
+    [
+        ("flase", lambda: environment.flag("X", True)),
+        ("80a", lambda: environment.number("X", 1)),
+        ("-1", lambda: environment.number("X", 1)),
+        ("c", lambda: environment.choice("X", "ab", "a")),
+    ],
+)
+def test_a_mistyped_value_is_refused_by_name(monkeypatch, value, read):
+    monkeypatch.setenv("RAPTOR_X", value)
+    with pytest.raises(ImproperlyConfigured, match=f"RAPTOR_X is '{value}'"):
+        read()
+
+
+def test_a_secret_can_come_from_a_file(monkeypatch, tmp_path):
+    (tmp_path / "secret").write_text("hush\n")
+    monkeypatch.setenv("RAPTOR_X_FILE", str(tmp_path / "secret"))
+    assert environment.text("X") == "hush"
+    monkeypatch.setenv("RAPTOR_X", "other")
+    with pytest.raises(ImproperlyConfigured, match="not both"):
+        environment.text("X")
+
+
+def test_urls_choose_the_servers_and_are_never_echoed():
+    database = services.database("postgresql://raptor:p%40ss@127.0.0.1/raptor?sslmode=require")
+    assert (database["PASSWORD"], database["OPTIONS"]) == ("p@ss", {"sslmode": "require"})
+    for choose in (services.database, services.broker):
+        with pytest.raises(ImproperlyConfigured) as refusal:
+            choose("mysql://raptor:hush@127.0.0.1/raptor")
+        assert "hush" not in str(refusal.value)
+
+
+def test_a_bad_setting_stops_a_command_with_one_sentence(tmp_path):
+    done = Site(tmp_path, PORT="eighty").run("serve", check=False)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "RAPTOR_PORT is 'eighty'. It must be a whole number from 1 to 65535.\n",
+    )
+
+
+@pytest.mark.django_db
+def test_only_the_owner_can_read_the_data_folder():
+    make_referral()
+    assert [path for path in settings.DATA_DIR.rglob("*") if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+
+
+@pytest.mark.django_db
+def test_the_migrations_match_the_models():
+    call_command("makemigrations", check=True, dry_run=True)
+
+
+def modules_loaded_by(code):
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); "
+    env = os.environ | {"DJANGO_SETTINGS_MODULE": "raptor_review.settings"}
+    done = subprocess.run([sys.executable, "-c", report + code], env=env, capture_output=True, text=True, check=True)
+    return set(done.stdout.split())
+
+
+def test_commands_on_files_do_not_start_django():
+    loaded = modules_loaded_by("sys.argv[1:] = ['extract', '--help']; from raptor_review.cli import main; main()")
+    assert "extraction.commands.extract" in loaded
+    assert "django" not in loaded
+
+
+def test_the_web_process_loads_no_model():
+    loaded = modules_loaded_by("import raptor_review.wsgi, raptor_review.urls")
+    assert "raptor_review.api.moves" in loaded
+    assert not loaded & {"extraction.pipeline", "onnxruntime", "torch"}
