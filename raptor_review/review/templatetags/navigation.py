@@ -23,6 +23,7 @@ MENU = {
     "oversight:people": "People",
     "oversight:erasures": "Erasures",
     "oversight:settings": "Settings",
+    "learning:opt_outs": "Opt-outs",
 }
 
 

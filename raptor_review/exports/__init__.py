@@ -1,0 +1,1 @@
+"""Ways out for verified referrals: records, FHIR, webhooks and training sets."""

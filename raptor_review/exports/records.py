@@ -1,0 +1,84 @@
+"""A verified referral as JSON, as CSV, and as text to paste."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from audit.spreadsheet import csv_lines
+from raptor_review.exports.verified import NOTICE, UNOPENED, VerifiedField, VerifiedReferral
+
+CSV_COLUMNS = (
+    *("referral", "output_version", "received_at", "signed_off_at", "signed_off_by"),
+    *("field", "label", "value", "unit", "answer", "provenance", "remark", "original", "notice"),
+)
+
+
+def as_json(referral: VerifiedReferral) -> dict[str, Any]:
+    return {
+        "id": referral.id,
+        "output_version": referral.version,
+        "schema": {"name": referral.schema.name, "version": referral.schema.version},
+        "notice": NOTICE,
+        "url": referral.url,
+        "originals": [asdict(original) for original in referral.originals],
+        "received_at": site_time(referral.received_at),
+        "signed_off_at": site_time(referral.signed_off_at),
+        "signed_off_by": referral.signed_off_by,
+        "fields": {one.field.key: _field_as_json(one) for one in referral.fields},
+    }
+
+
+def as_csv(referrals: Iterable[VerifiedReferral]) -> Iterator[str]:
+    """A row for each field, so that referrals of any type or age share one set of columns."""
+    return csv_lines(CSV_COLUMNS, (row for referral in referrals for row in _rows(referral)))
+
+
+def as_text(referral: VerifiedReferral) -> str:
+    lines = [
+        referral.schema.title,
+        f"Referral {referral.id}, version {referral.version}. Received {_for_people(referral.received_at)}.",
+        f"Signed off {_for_people(referral.signed_off_at)} by {referral.signed_off_by}.",
+        NOTICE,
+        f"Original: {referral.url}",
+        f"* {UNOPENED}",
+    ]
+    for group, fields in referral.groups.items():
+        lines += ["", group.upper()]
+        for one in fields:
+            unopened = " *" if one.is_unopened else ""
+            lines.append(f"{one.field.title}: {one.words}{unopened}" + (f" ({one.remark})" if one.remark else ""))
+    return "\n".join(lines)
+
+
+def site_time(moment: datetime) -> str:
+    return timezone.localtime(moment).isoformat(timespec="seconds")
+
+
+def _for_people(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%d-%b-%Y %H:%M}"
+
+
+def _field_as_json(one: VerifiedField) -> dict[str, Any]:
+    return {
+        "label": one.field.title,
+        "value": one.value,
+        "unit": one.field.unit,
+        "answer": str(one.answer),
+        "provenance": str(one.provenance),
+        "decided_by": one.decided_by,
+        "source": one.source or None,
+        "kept_because": one.kept_because or None,
+        "page": one.page,
+        "box": one.box,
+    }
+
+
+def _rows(referral: VerifiedReferral) -> Iterator[tuple[object, ...]]:
+    times = site_time(referral.received_at), site_time(referral.signed_off_at)
+    before, behind = (referral.id, referral.version, *times, referral.signed_off_by), (referral.url, NOTICE)
+    for one in referral.fields:
+        field, value = one.field, one.words if isinstance(one.value, bool) else one.value
+        yield *before, field.key, field.title, value, field.unit, one.answer, one.provenance, one.remark, *behind

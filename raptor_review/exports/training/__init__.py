@@ -1,0 +1,1 @@
+"""The data team's export: signed-off referrals as a labelled set."""

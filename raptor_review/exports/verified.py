@@ -1,0 +1,182 @@
+"""A signed-off referral, read from its snapshot. Every output is made from this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+from django.conf import settings
+from django.db.models import F, QuerySet
+from django.urls import reverse
+
+from audit.trail import Actor, record
+from extraction.geometry import Box
+from extraction.labelled_set import Label
+from extraction.schema import Field, Role, Schema
+from extraction.values import Value, display_name, display_value, same_value
+from raptor_review.configuration.schemas import schema_of
+from raptor_review.referrals.models import Referral, Snapshot, State, Status
+from raptor_review.referrals.workflow import Conflict
+
+NOTICE = (
+    "Transcribed from a referral form. Blank does not mean no: the form was left empty there, or did not ask. "
+    "The original is the record, and may say more."
+)
+UNOPENED = "Read by the model, and accepted at sign-off without being opened."
+# What a person decided from the page. An answer that they got elsewhere, or could not read, says nothing of the model.
+READ_BY_A_PERSON = frozenset({State.CONFIRMED, State.CORRECTED, State.CLEARED})
+
+
+class Answer(StrEnum):
+    GIVEN = "given"
+    BLANK = "blank"
+    UNREADABLE = "could_not_be_read"
+
+
+class Provenance(StrEnum):
+    DECIDED = "decided_by_a_person"
+    UNOPENED = "accepted_unopened"
+    SUPPLIED = "supplied_from_elsewhere"
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+
+_PROVENANCE = {State.ACCEPTED: Provenance.UNOPENED, State.SUPPLIED: Provenance.SUPPLIED}
+
+
+class VerifiedField(NamedTuple):
+    """A tuple, because an export makes millions. `predicted` is the model's answer, if a model gave one."""
+
+    field: Field
+    value: Value
+    page: int | None
+    box: list[float] | None
+    state: State
+    source: str
+    kept_because: str
+    decided_by: str | None
+    decided_at: str | None
+    predicted: dict[str, Any] | None
+
+    @property
+    def answer(self) -> Answer:
+        if self.value is not None:
+            return Answer.GIVEN
+        return Answer.UNREADABLE if self.state == State.CANNOT_READ else Answer.BLANK
+
+    @property
+    def provenance(self) -> Provenance:
+        return _PROVENANCE.get(self.state, Provenance.DECIDED)
+
+    @property
+    def is_unopened(self) -> bool:
+        return self.state == State.ACCEPTED
+
+    @property
+    def words(self) -> str:
+        if self.answer == Answer.GIVEN:
+            return display_value(self.field, self.value)
+        return "[blank]" if self.answer == Answer.BLANK else "[could not be read]"
+
+    @property
+    def remark(self) -> str:
+        """What a reader must know that the value does not say."""
+        remarks = {"Not from the form. Source": self.source, "Fails a check, and was kept": self.kept_because}
+        return " ".join(f"{heading}: {text}" for heading, text in remarks.items() if text)
+
+    @property
+    def overruled(self) -> bool:
+        """Whether a person read another value on the page than the model did."""
+        if self.state not in READ_BY_A_PERSON or self.predicted is None:
+            return False
+        return not same_value(self.field, self.value, self.predicted["value"])
+
+    def label(self, **extra: Any) -> Label | None:
+        if self.value is None:
+            return None
+        return Label(self.value, self.page, Box(*self.box) if self.box else None, extra=extra)
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    url: str
+    sha256: str
+    media_type: str
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class VerifiedReferral:
+    """`version` counts its sign-offs: it rises when a referral is reopened and signed off again."""
+
+    id: int
+    version: int
+    schema: Schema
+    received_at: datetime
+    signed_off_at: datetime
+    signed_off_by: str
+    fields: tuple[VerifiedField, ...]
+    originals: tuple[Original, ...]
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        content = snapshot.content
+        return cls(
+            snapshot.referral_id,
+            snapshot.number,
+            schema_of(content["schema_version"]),
+            datetime.fromisoformat(content["received_at"]),
+            snapshot.signed_off_at,
+            snapshot.signed_off_by.username,
+            tuple(fields_in(content)),
+            tuple(_original(snapshot.referral_id, document) for document in content["documents"]),
+        )
+
+    @property
+    def url(self) -> str:
+        """The page where a person sees the original, with each value marked on it."""
+        return settings.BASE_URL + reverse("review:referral", args=[self.id])
+
+    @property
+    def by_role(self) -> dict[Role, Value]:
+        return {one.field.role: one.value for one in self.fields if one.field.role}
+
+    @property
+    def patient_name(self) -> str:
+        return display_name(self.by_role)
+
+    @property
+    def groups(self) -> dict[str, list[VerifiedField]]:
+        groups: dict[str, list[VerifiedField]] = {}
+        for one in self.fields:
+            groups.setdefault(self.schema.group_label(one.field.group), []).append(one)
+        return groups
+
+
+def fields_in(content: dict[str, Any]) -> Iterator[VerifiedField]:
+    """A snapshot's fields, in the schema's order."""
+    for field in schema_of(content["schema_version"]).fields:
+        yield VerifiedField(field, **content["fields"][field.key])
+
+
+def current_snapshots() -> QuerySet[Snapshot]:
+    """The sign-offs that stand. Nothing else may leave."""
+    return Snapshot.objects.filter(referral__status=Status.VERIFIED, number=F("referral__snapshot_number"))
+
+
+def give_out(referral: Referral, actor: Actor, shape: str) -> VerifiedReferral:
+    """The referral as it was signed off, with an entry in the trail to say that it left."""
+    snapshot = current_snapshots().select_related("signed_off_by").filter(referral=referral).first()
+    if snapshot is None:
+        status = referral.get_status_display()
+        raise Conflict(f"Only a signed-off referral can be given out, and this one's status is “{status}”.")
+    record("output.exported", actor, subject=str(referral.pk), details={"as": shape, "snapshot": snapshot.number})
+    return VerifiedReferral.of(snapshot)
+
+
+def _original(referral_id: int, document: dict[str, Any]) -> Original:
+    url = f"{settings.BASE_URL}/api/v1/referrals/{referral_id}/originals/{document['id']}/"
+    return Original(url, document["sha256"], document["media_type"], document["size"])

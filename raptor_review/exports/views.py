@@ -1,0 +1,91 @@
+import re
+from collections.abc import Iterable
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from raptor_review.accounts.access import actor_of, requires, signed_in
+from raptor_review.accounts.roles import Permission
+from raptor_review.exports import records, webhooks
+from raptor_review.exports.bulk import for_each
+from raptor_review.exports.handover import BY_HAND, PATIENCE, awaiting_handover, with_failures
+from raptor_review.exports.verified import NOTICE, UNOPENED, give_out
+from raptor_review.referrals import workflow
+from raptor_review.referrals.models import Referral
+
+PAGE_SIZE = 50
+
+
+def csv_reply(lines: Iterable[str], name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.csv")}
+    return HttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+@requires(Permission.VIEW_REFERRALS)
+@require_safe
+def summary(request: HttpRequest, pk: int) -> HttpResponse:
+    referral = get_object_or_404(Referral, pk=pk)
+    try:
+        verified = give_out(referral, actor_of(request), "summary")
+    except workflow.Conflict as refusal:
+        return render(request, "exports/not_verified.html", {"referral": referral, "refusal": refusal}, status=409)
+    context = {"referral": referral, "verified": verified, "text": records.as_text(verified), "notice": NOTICE}
+    return render(request, "exports/summary.html", context | {"unopened": UNOPENED})
+
+
+@requires(Permission.VIEW_REFERRALS)
+@require_safe
+def handover(request: HttpRequest) -> HttpResponse:
+    context = {
+        "page": Paginator(with_failures(awaiting_handover()), PAGE_SIZE).get_page(request.GET.get("page")),
+        "late_before": timezone.now() - PATIENCE,
+        "failing": webhooks.failing().count(),
+    }
+    return render(request, "exports/handover.html", context)
+
+
+@requires(Permission.HAND_OVER)
+@require_POST
+def mark_entered(request: HttpRequest) -> HttpResponse:
+    person, versions = workflow.Person.of(request), _ticked(request)
+
+    def mark(referral: Referral) -> None:
+        workflow.mark_handed_over(referral, person, BY_HAND, versions[referral.pk])
+
+    for_each(
+        request, Referral.objects.readable_by(signed_in(request)).filter(pk__in=versions), mark, "marked as entered"
+    )
+    return redirect("exports:handover")
+
+
+@requires(Permission.VIEW_REFERRALS)
+@require_POST
+def handover_csv(request: HttpRequest) -> HttpResponse:
+    try:
+        referrals = Referral.objects.filter(pk__in=_ticked(request)).order_by("id")
+        verified = [give_out(referral, actor_of(request), "csv") for referral in referrals]
+    except workflow.Conflict:
+        messages.warning(request, "One of those has been reopened. Tick the referrals again.")
+        verified = []
+    return csv_reply(records.as_csv(verified), "referrals") if verified else redirect("exports:handover")
+
+
+@requires(Permission.MOVE_WORK)
+@require_POST
+def retry(request: HttpRequest) -> HttpResponse:
+    webhooks.retry_now(actor_of(request))
+    messages.success(request, "The failed deliveries will be tried again within a minute.")
+    return redirect("exports:handover")
+
+
+def _ticked(request: HttpRequest) -> dict[int, int]:
+    """Each ticked referral, with the version that was on the screen: a later one has not been entered."""
+    found = [re.fullmatch(r"([0-9]{1,18}):([0-9]{1,9})", text) for text in request.POST.getlist("referrals")]
+    if not (versions := {int(match[1]): int(match[2]) for match in found if match}):
+        messages.warning(request, "Tick at least one referral.")
+    return versions

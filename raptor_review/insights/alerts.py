@@ -1,0 +1,48 @@
+"""Telling the duty address of problems. An email has counts and a link, and nothing about any patient."""
+
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.urls import reverse
+from django.utils import timezone
+
+from raptor_review.configuration.site import site_settings
+from raptor_review.insights.models import Alert
+from raptor_review.insights.present import present
+from raptor_review.insights.problems import problems
+
+# Long enough for a restart to pass unremarked.
+GRACE = timedelta(minutes=2)
+REMIND_AFTER = timedelta(hours=4)
+logger = logging.getLogger(__name__)
+
+
+def why_alerts_fail() -> str:
+    """A few words for the dashboard, or nothing if alerts would get through."""
+    if not site_settings().duty_email:
+        return "No duty address is set"
+    if not settings.EMAIL_HOST:
+        return "No mail server is set"
+    return "The last alert could not be sent" if Alert.objects.filter(send_failed=True).exists() else ""
+
+
+def alert_duty_address() -> None:
+    now, found, site = timezone.now(), problems(present()), site_settings()
+    Alert.objects.exclude(name__in=[problem.name for problem in found]).delete()
+    Alert.objects.bulk_create([Alert(problem.name, now) for problem in found], ignore_conflicts=True)
+    lasting = Alert.objects.filter(noticed_at__lte=now - GRACE)
+    if not (site.duty_email and settings.EMAIL_HOST and lasting.exclude(sent_at__gt=now - REMIND_AFTER).exists()):
+        return
+    names = set(lasting.values_list("name", flat=True))
+    lines = [f"- {problem.sentence}" for problem in found if problem.name in names]
+    subject = " ".join(f"RAPTOR Review needs attention {site.site_name and f'at {site.site_name}'}".split())
+    body = "\n".join([*lines, "", settings.BASE_URL + reverse("insights:dashboard")])
+    try:
+        send_mail(subject, body, None, [site.duty_email])
+    except OSError as error:
+        logger.error("The duty alert could not be sent: %s", error)
+        lasting.update(send_failed=True)
+    else:
+        lasting.update(sent_at=now, send_failed=False)

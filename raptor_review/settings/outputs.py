@@ -1,0 +1,42 @@
+"""What leaves by itself: webhooks and duty alerts. Both are off until they are given an address."""
+
+from urllib.parse import urlsplit
+
+import environ
+import httpx
+from django.core.exceptions import ImproperlyConfigured
+
+from raptor_review.settings import base, environment
+
+_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
+_SHORTEST_SECRET = 32
+
+
+def _check_webhook(url: str, secret: str) -> None:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise ImproperlyConfigured(f"RAPTOR_WEBHOOK_URL is not an address: {error}") from error
+    if not (address.host and address.scheme == "https" or address.scheme == "http" and address.host in _THIS_MACHINE):
+        raise ImproperlyConfigured("RAPTOR_WEBHOOK_URL must start with https://, as patient data is sent to it.")
+    if len(secret) < _SHORTEST_SECRET:
+        raise ImproperlyConfigured(f"Set RAPTOR_WEBHOOK_SECRET to {_SHORTEST_SECRET} or more random characters.")
+
+
+WEBHOOK_URL = environment.text("WEBHOOK_URL")
+WEBHOOK_SECRET = environment.text("WEBHOOK_SECRET")
+if WEBHOOK_URL:
+    _check_webhook(WEBHOOK_URL, WEBHOOK_SECRET)
+
+_mail_url = environment.text("EMAIL_URL")
+if _mail_url and not _mail_url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+    raise ImproperlyConfigured("RAPTOR_EMAIL_URL must start with smtp+tls://, smtp+ssl:// or smtp://.")
+_mail = environ.Env.email_url_config(_mail_url) if _mail_url else {}
+EMAIL_HOST = _mail.get("EMAIL_HOST") or ""
+EMAIL_USE_TLS = _mail.get("EMAIL_USE_TLS", False)
+EMAIL_USE_SSL = _mail.get("EMAIL_USE_SSL", False)
+EMAIL_PORT = _mail.get("EMAIL_PORT") or (587 if EMAIL_USE_TLS else 465 if EMAIL_USE_SSL else 25)
+EMAIL_HOST_USER = _mail.get("EMAIL_HOST_USER") or ""
+EMAIL_HOST_PASSWORD = _mail.get("EMAIL_HOST_PASSWORD") or ""
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = environment.text("EMAIL_FROM", f"raptor-review@{urlsplit(base.BASE_URL).hostname}")
