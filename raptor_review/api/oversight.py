@@ -12,7 +12,6 @@ from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
-from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -25,6 +24,7 @@ from raptor_review.accounts import people
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Permission
+from raptor_review.api.pagination import ById
 from raptor_review.configuration.models import SiteSettings
 from raptor_review.configuration.site import change_settings, site_settings
 from raptor_review.oversight.downloads import story_download, trail_download
@@ -99,9 +99,8 @@ class SiteSettingsSerializer(serializers.ModelSerializer):
         return thresholds
 
 
-class NewestFirst(CursorPagination):
+class NewestFirst(ById):
     ordering = "-pk"
-    page_size = 100
 
 
 @requires(Permission.VIEW_AUDIT)

@@ -3,20 +3,26 @@
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.models import Entry
 from audit.trail import erase_values, record
 from raptor_review.accounts.roles import Permission, may
+from raptor_review.exports.training.files import discard_exports_holding
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals import workflow
-from raptor_review.referrals.models import Document, Referral
+from raptor_review.referrals.models import AttentionItem, Document, Referral
 from raptor_review.referrals.workflow import Move, Person
 
 
 def referrals_holding(document: Document) -> QuerySet[Referral]:
     return Referral.objects.filter(sources__document=document).order_by("id")
+
+
+def refusals_holding(document: Document) -> QuerySet[AttentionItem]:
+    """The items on the needs-attention list that this was the file of, or the email."""
+    return AttentionItem.objects.filter(Q(document=document) | Q(email=document)).order_by("id")
 
 
 @transaction.atomic
@@ -44,13 +50,16 @@ def agree(erasure: Erasure, admin: Person) -> None:
     if not may(erasure.asked_by, Permission.ERASE):
         raise ValidationError("Whoever asked for this is no longer an admin. Decline it, and ask again.")
     _decide(erasure, Erasure.Outcome.ERASED, admin)
-    erased = workflow.erase(erasure.document, admin.actor)
-    # The workflow's own entry says what the referral is left with, so it is spared.
-    for subject in map(str, erased.referral_ids):
-        spared = Entry.objects.filter(subject=subject, action=Move.ERASE).latest("sequence")
-        erase_values(subject, admin.actor, before=spared.sequence)
+    document = erasure.document
+    # This comes first, since the workflow's entries lock the trail, and that lock is always the last.
+    discard_exports_holding(list(referrals_holding(document).values_list("pk", flat=True)))
+    erased = workflow.erase(document, admin.actor)
     Erasure.objects.filter(pk=erasure.pk).update(files_left=erased.files)
-    _record("erasure.agreed", erasure, admin)
+    for subject in _record("erasure.agreed", erasure, admin):
+        # The workflow's own entry says what a referral is left with, so it is spared.
+        entries = Entry.objects.filter(subject=subject)
+        spared = entries.filter(action=Move.ERASE).last() or entries.latest("sequence")
+        erase_values(subject, admin.actor, before=spared.sequence)
     transaction.on_commit(remove_erased_files, robust=True)
 
 
@@ -79,7 +88,8 @@ def _decide(erasure: Erasure, outcome: Erasure.Outcome, admin: Person) -> None:
         raise ValidationError("This request has already been decided.")
 
 
-def _record(action: str, erasure: Erasure, admin: Person) -> None:
+def _record(action: str, erasure: Erasure, admin: Person) -> list[str]:
+    """An entry under each subject that the document has been part of. Returns the subjects."""
     document = erasure.document
     details = {
         "document": document.pk,
@@ -87,5 +97,8 @@ def _record(action: str, erasure: Erasure, admin: Person) -> None:
         "reason": erasure.reason,
         "asked_by": erasure.asked_by.username,
     }
-    for referral in referrals_holding(document):
-        record(action, admin.actor, subject=str(referral.pk), details=details)
+    subjects = [str(referral.pk) for referral in referrals_holding(document)]
+    subjects += [item.subject for item in refusals_holding(document)]
+    for subject in subjects or [f"document-{document.pk}"]:
+        record(action, admin.actor, subject=subject, details=details)
+    return subjects

@@ -13,6 +13,7 @@ from raptor_review.accounts.roles import GRANTS, Role
 from raptor_review.configuration.models import SiteSettings
 from raptor_review.configuration.schemas import current_schema
 from raptor_review.oversight.models import Erasure
+from raptor_review.referrals.models import Document
 
 PARTICULARS = ["full_name", "role", "sso_name", *GRANTS.values()]
 
@@ -70,6 +71,15 @@ class NewPersonForm(forms.ModelForm):
 class TokenForm(forms.Form):
     days = forms.IntegerField(
         label="Days until it expires", initial=people.TOKEN_DAYS, min_value=1, max_value=people.LONGEST_TOKEN_DAYS
+    )
+
+
+class DocumentForm(forms.Form):
+    document = forms.ModelChoiceField(
+        Document.objects.all(),
+        label="Document number",
+        widget=forms.TextInput({"inputmode": "numeric", "maxlength": 9}),
+        error_messages={"invalid_choice": "No document has that number."},
     )
 
 

@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -15,7 +16,7 @@ from audit.trail import Actor, record
 from extraction.geometry import Box
 from extraction.schema import Field
 from extraction.values import display_value
-from raptor_review.referrals.models import Decision, FieldState, Referral, State
+from raptor_review.referrals.models import Decision, FieldState, Referral
 
 _MARGIN = 40
 # In points: the room for a crop, and a page's width at the size that crops are printed if they fit.
@@ -45,8 +46,7 @@ class Row:
     field: FieldState
     value: str
     crop: Crop | None
-    readings: list[Reading]
-    decisions: list[tuple[Decision, str]]
+    lines: list[tuple[Reading | None, tuple[Decision, str] | None]]
 
 
 def story_pdf(referral: Referral, actor: Actor) -> bytes:
@@ -59,9 +59,9 @@ def story_pdf(referral: Referral, actor: Actor) -> bytes:
         "predictions": referral.predictions.order_by("id"),
         "notes": referral.notes.select_related("author"),
         "entries": Entry.objects.filter(subject=str(referral.pk)),
+        "appendix": [],
         "made_by": actor.name,
         "made_at": timezone.now(),
-        "accepted": State.ACCEPTED,
     }
     return _typeset(render_to_string("oversight/story.html", context), crops, str(referral))
 
@@ -74,13 +74,14 @@ def _rows(referral: Referral, crops: dict[str, Crop]) -> Iterator[Row]:
         decisions[decision.key].append(decision)
     for field in referral.schema.fields if fields else ():
         results = [prediction.fields[field.key] for prediction in predictions]
+        readings = [Reading(_shown(field, one["value"]), 100 * one["confidence"], one["review"]) for one in results]
+        decided = [(decision, _shown(field, decision.value)) for decision in decisions[field.key]]
         yield Row(
             field.title,
             fields[field.key],
             _shown(field, fields[field.key].value),
             crops.get(field.key),
-            [Reading(_shown(field, one["value"]), 100 * one["confidence"], one["review"]) for one in results],
-            [(decision, _shown(field, decision.value)) for decision in decisions[field.key]],
+            list(zip_longest(readings, decided)) or [(None, None)],
         )
 
 

@@ -1,13 +1,21 @@
+import logging
+
 from django.core.management import call_command
 
 from audit import checkpoints
+from audit.chain import Tampered
 from raptor_review.celery import every
 from raptor_review.oversight import erasure
+
+logger = logging.getLogger(__name__)
 
 
 @every(60)
 def take_checkpoint() -> None:
-    checkpoints.take()
+    try:
+        checkpoints.take()
+    except Tampered as error:
+        logger.error("The audit trail does not verify. %s", error)
 
 
 @every(3600)

@@ -121,3 +121,6 @@ AUTHENTICATION_BACKENDS += ["raptor_review.accounts.sso.Provider"] if OIDC_ISSUE
 AUDIT_SIGNING_KEY = environment.text("AUDIT_KEY") or environment.stored_secret("audit-key", token_hex)
 AUDIT_PUBLIC_KEY_FILE = environment.data_folder("keys") / "audit-key.pub"
 AUDIT_CHECKPOINTS_FILE = environment.data_folder("audit") / "checkpoints.jsonl"
+
+LOGGING = deepcopy(base.LOGGING)
+LOGGING["formatters"]["plain"]["class"] = "raptor_review.logs.Formatter"

@@ -55,8 +55,8 @@ def routes(patterns=None, prefix="/"):
             yield from routes(pattern.url_patterns, route) if pattern.url_patterns else ()
         else:
             address = re.sub(r"<(?:(\w+):)?\w+>", lambda found: SAMPLES.get(found[1], "sample"), route)
-            assert resolve(address).func == pattern.callback, f"{route} needs a sample"
-            yield address, pattern.callback
+            assert resolve(address).route == route[1:], f"{route} needs a sample"
+            yield address, resolve(address).func
 
 
 def test_every_route_has_a_rule_and_only_these_are_public():

@@ -7,14 +7,16 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
 from audit.models import Entry
-from audit.trail import Actor
+from audit.trail import Actor, record
+from raptor_review.exports.models import TrainingExport
 from raptor_review.oversight import erasure
 from raptor_review.oversight.integrity import problems
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals import workflow
-from raptor_review.referrals.models import Action, Document, Status
+from raptor_review.referrals.models import Action, AttentionItem, Document, Status
 from raptor_review.referrals.workflow import Choice, Origin, Person
 from tests.support.factories import make_form, make_person, make_referral, make_user
 
@@ -106,3 +108,26 @@ def test_the_same_bytes_sent_again_meanwhile_are_not_removed(asked):
     again = workflow.receive([workflow.store_file(data, "again.tif", "image/tiff")], Origin(Actor("ann", "web")))
     erasure.remove_erased_files()
     assert again.referral.sources.get().document.read() == data
+
+
+def test_a_refused_file_can_be_erased_too(client, adam):
+    stored = workflow.store_file(b"not a referral", "letter.txt", "text/plain")
+    document = Document.objects.create(sha256=stored.sha256, file=stored.name, size=stored.size)
+    item = AttentionItem.objects.create(
+        document=document, cause="Unsupported.", received_at=timezone.now(), sender=NAME
+    )
+    record("document.refused", Actor("ann", "web"), subject=item.subject, patient_values={"sender": NAME})
+    assert "No document has that number" in client.get("/erasures/", {"document": "9" * 30}).text
+    assert NAME in client.get("/erasures/", {"document": document.pk}, follow=True).text
+    erasure.agree(erasure.ask(document, "not_clinical", Person(adam)), make_person("admin"))
+    erasure.remove_erased_files()
+    assert tables_naming_the_patient() == []
+    assert not Path(document.file.path).exists()
+    call_command("audit_integrity", stdout=StringIO())
+
+
+def test_a_training_export_that_holds_the_document_is_withdrawn(asked, misfiled):
+    export = TrainingExport.objects.create(selection={}, status=TrainingExport.Status.READY)
+    export.referrals.create(referral=misfiled, patient="a pseudonym")
+    erasure.agree(asked, make_person("admin"))
+    assert TrainingExport.objects.get().status == TrainingExport.Status.WITHDRAWN

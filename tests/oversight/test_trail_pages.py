@@ -100,7 +100,7 @@ def test_the_story_gives_each_value_its_ink_the_models_answer_and_who_decided(cl
         "OKAFOR, Grace",
         "carol",
         "Rang <b>Zoë</b> Łoś",
-        "accepted unopened",
+        "Accepted unopened",
         "model test-1",
         "referral.signed_",
     ):
@@ -113,3 +113,14 @@ def test_a_referral_with_nothing_read_still_has_a_story(client, options):
     reply = client.get(f"/api/v1/referrals/{make_referral(**options).pk}/story/")
     with pymupdf.open(stream=reply.content) as pdf:
         assert "document.received" in "".join(page.get_text() for page in pdf)
+
+
+def test_nothing_long_runs_off_the_storys_pages(client):
+    narrative = " ".join(f"word{number}" for number in range(220))
+    choices = [Choice("egfr", Action.CORRECT, str(number)) for number in range(20, 50)]
+    referral = make_referral(choices=[*choices, Choice("clinical_details", Action.CORRECT, narrative, note="#" * 300)])
+    with pymupdf.open(stream=client.get(f"/audit/referrals/{referral.pk}/story/").content) as pdf:
+        words = [word[4] for page in pdf for word in page.get_text("words") if pymupdf.Rect(word[:4]) in page.rect]
+    assert narrative in " ".join(words)
+    assert "#" * 300 in "".join(words)
+    assert words.count("Correct:") == 31

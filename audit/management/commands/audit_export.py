@@ -13,6 +13,7 @@ from audit.trail import command_actor
 
 class Command(BaseCommand):
     help = "Write the audit trail to FILE as signed JSON lines. Patient values are left out unless asked for."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path)

@@ -11,7 +11,7 @@ from audit.trail import record
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.oversight import erasure
-from raptor_review.oversight.forms import ErasureForm
+from raptor_review.oversight.forms import DocumentForm, ErasureForm
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals.models import OPEN, Document
 from raptor_review.referrals.workflow import Person
@@ -25,9 +25,12 @@ _DECISIONS = {
 @requires(Permission.ERASE)
 @require_safe
 def erasures(request: HttpRequest) -> HttpResponse:
+    finder = DocumentForm(request.GET if "document" in request.GET else None)
+    if finder.is_valid():
+        return redirect("oversight:erasure", finder.cleaned_data["document"].pk)
     requests = Erasure.objects.select_related("asked_by", "decided_by")
     page = Paginator(requests, 50).get_page(request.GET.get("page"))
-    return render(request, "oversight/erasures.html", {"page": page})
+    return render(request, "oversight/erasures.html", {"page": page, "finder": finder})
 
 
 @requires(Permission.ERASE)
@@ -51,14 +54,17 @@ def document(request: HttpRequest, pk: int) -> HttpResponse:
     except ValidationError as error:
         messages.error(request, error.messages[0])
         return redirect("oversight:erasure", pk)
-    referrals = list(erasure.referrals_holding(found))
+    referrals, refusals = list(erasure.referrals_holding(found)), list(erasure.refusals_holding(found))
     for referral in referrals:
         record("referral.viewed", actor_of(request), subject=str(referral.pk), details={"page": "erasure"})
+    for item in refusals:
+        record("attention.viewed", actor_of(request), subject=item.subject, details={"page": "erasure"})
     context = {
         "document": found,
         "erasure": standing,
         "form": form,
         "referrals": referrals,
-        "any_open": any(referral.status in OPEN for referral in referrals),
+        "refusals": refusals,
+        "any_open": any(one.status in OPEN for one in referrals) or any(not one.dealt_with_at for one in refusals),
     }
     return render(request, "oversight/erasure.html", context)
