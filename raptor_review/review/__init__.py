@@ -1,0 +1,1 @@
+"""The clinician's pages: the queue and the review screen."""

@@ -6,8 +6,7 @@ from django import template
 from django.http import HttpRequest
 from django.urls import NoReverseMatch, resolve, reverse
 
-from raptor_review.accounts.access import rule_of
-from raptor_review.accounts.roles import Permission, may
+from raptor_review.accounts.access import may_open
 
 register = template.Library()
 
@@ -41,8 +40,7 @@ def links_for(request: HttpRequest) -> list[Link]:
             url = reverse(name)
         except NoReverseMatch:
             continue
-        rule = rule_of(resolve(url).func, "GET")
-        if isinstance(rule, Permission) and may(request.user, rule):
+        if may_open(request.user, resolve(url).func):
             links.append(Link(label, url, request.path.startswith(url)))
     return links
 

@@ -1,0 +1,101 @@
+"""Finding the referrals for the queue. Each list costs the same few queries, however long it is."""
+
+import heapq
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from itertools import islice
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from audit.trail import Actor
+from extraction.results import Reason
+from raptor_review.accounts.models import User
+from raptor_review.referrals.duplicates import has_possible_duplicate
+from raptor_review.referrals.models import CLOSED, OPEN, FieldState, Referral, Status
+from raptor_review.referrals.search import search
+
+PAGE_SIZE = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Tab:
+    label: str
+    statuses: tuple[Status, ...]
+
+    @property
+    def is_open(self) -> bool:
+        return self.statuses[0] in OPEN
+
+
+TABS = {
+    "open": Tab("All open", OPEN),
+    "waiting": Tab("Waiting", (Status.NEEDS_REVIEW,)),
+    "in-review": Tab("In review", (Status.IN_REVIEW,)),
+    "on-hold": Tab("On hold", (Status.ON_HOLD,)),
+    "with-lead": Tab("With a lead", (Status.WITH_LEAD, Status.CLOSING)),
+    "signed-off": Tab("Signed off", (Status.VERIFIED,)),
+    "closed": Tab("Closed", CLOSED),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    referrals: list[Referral]
+    has_more: bool
+
+
+def narrowed(*, reason: str = "", field: str = "", due: str = "", mine: User | None = None) -> QuerySet[Referral]:
+    referrals = Referral.objects.all()
+    # SQLite has no containment test for JSON. No reason's name is part of another's, so its text will do.
+    if field:
+        flags = FieldState.objects.filter(referral=OuterRef("pk"), key=field, is_open=True)
+        referrals = referrals.filter(Exists(flags.filter(reasons__icontains=reason) if reason else flags))
+    elif reason:
+        referrals = referrals.filter(open_reasons__icontains=reason)
+    if due:
+        midnight = timezone.make_aware(datetime.combine(timezone.localdate() + timedelta(days=1), time.min))
+        referrals = referrals.filter(deadline__lt=timezone.now() if due == "overdue" else midnight)
+    if mine:
+        referrals = referrals.filter(Q(holder=mine) | Q(assignee=mine) | Q(hold_owner=mine))
+    return referrals
+
+
+def page_of(referrals: QuerySet[Referral], tab: Tab, after: int | None = None) -> Listing:
+    """Open referrals come earliest deadline first, and finished ones latest first."""
+    sign, beyond = ("", "gt") if tab.is_open else ("-", "lt")
+    if after and (deadline := Referral.objects.filter(pk=after).values_list("deadline", flat=True).first()):
+        later = Q(**{f"deadline__{beyond}": deadline}) | Q(**{f"pk__{beyond}": after})
+        referrals = referrals.filter(later, **{f"deadline__{beyond}e": deadline})
+    ordered = referrals.order_by(f"{sign}deadline", f"{sign}pk").values_list("deadline", "pk")
+    # Each status is read in the order of its index, so the database never sorts, or passes over finished referrals.
+    heads = [ordered.filter(status=status)[: PAGE_SIZE + 1] for status in tab.statuses]
+    return _rows([pk for _, pk in islice(heapq.merge(*heads, reverse=not tab.is_open), PAGE_SIZE + 1)])
+
+
+def matching(text: str, actor: Actor) -> Listing:
+    """The patient's referrals, newest first, after the referral that has this as its own number."""
+    numbered = Referral.objects.filter(pk=text) if text.isascii() and text.isdigit() else Referral.objects.none()
+    found = search(Referral.objects.all(), text, actor).order_by("-pk")[: PAGE_SIZE + 1]
+    return _rows(list(dict.fromkeys(pk for part in (numbered, found) for pk in part.values_list("pk", flat=True))))
+
+
+def open_counts() -> Counter[str]:
+    return Counter(dict(Referral.objects.filter(status__in=OPEN).values_list("status").annotate(Count("pk"))))
+
+
+def flag_counts() -> dict[str, Counter[Reason | None]]:
+    """For each field's key, how many open referrals wait on it for each reason and, under None, in all."""
+    counts: dict[str, Counter[Reason | None]] = {}
+    flags = FieldState.objects.filter(is_open=True, referral__status__in=OPEN)
+    for key, reasons, count in flags.values_list("key", "reasons").annotate(Count("pk")):
+        counts.setdefault(key, Counter()).update(dict.fromkeys([None, *map(Reason, reasons)], count))
+    return counts
+
+
+def _rows(pks: list[int]) -> Listing:
+    shown = pks[:PAGE_SIZE]
+    rows = Referral.objects.select_related("holder", "assignee", "hold_owner").defer("unused_answers")
+    found = rows.annotate(may_be_duplicate=has_possible_duplicate()).in_bulk(shown)
+    return Listing([found[pk] for pk in shown], len(pks) > PAGE_SIZE)

@@ -1,0 +1,90 @@
+"""A referral as the review screen shows it. Every value is put into words here, so the browser parses none."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import timezone
+
+from extraction.results import Reason
+from extraction.schema import Field, FieldType, Role, Schema
+from extraction.values import check_value, display_value
+from raptor_review.referrals.models import FieldState, Referral, State
+
+# How the screen names the decision that left a field in each state.
+DECIDED = {
+    State.CONFIRMED: "confirm",
+    State.CORRECTED: "correct",
+    State.CLEARED: "clear",
+    State.CANNOT_READ: "cannot_read",
+    State.SUPPLIED: "supply",
+}
+STANDINGS = {State.PREDICTED: "", State.SUPPLIED: "From elsewhere", State.CLEARED: "Cleared"}
+# Evidence wider than this share of the page, or a value longer than this, gets a row's whole width.
+WIDE_BOX, LONG_TEXT = 0.42, 26
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    fields: list[dict[str, Any]]
+    flagged: bool = False
+
+
+def sections_of(schema: Schema, states: list[FieldState]) -> list[Section]:
+    """The flagged fields, then the rest in their groups. A field stays put once decided, so nothing moves."""
+    by_key = {state.key: state for state in states}
+    flagged: list[dict[str, Any]] = []
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for field in schema.fields:
+        state = by_key[field.key]
+        (flagged if state.reasons else groups.setdefault(field.group, [])).append(
+            _question(field, state) | answer_of(field, state)
+        )
+    rest = [Section(schema.group_label(group), fields) for group, fields in groups.items()]
+    return [Section("To check", flagged, flagged=True), *rest] if flagged else rest
+
+
+def answer_of(field: Field, state: FieldState) -> dict[str, Any]:
+    """The part of a field that a decision changes."""
+    standing = State.PREDICTED if state.is_open else State(state.state)
+    remarks = {"From": state.source, "Fails a check. Kept because": state.kept_because}
+    return {
+        "key": field.key,
+        "text": display_value(field, state.value),
+        "page": state.page,
+        "box": state.box,
+        "question": state.question_box if state.page == state.question_page else None,
+        "decided": DECIDED.get(standing),
+        "standing": STANDINGS.get(standing, str(standing.label)),
+        "problem": None if state.kept_because else check_value(field, state.value, timezone.localdate()),
+        "remark": " ".join(f"{name}: {text}" for name, text in remarks.items() if text),
+        "needsBox": state.needs_box,
+    }
+
+
+def patient_of(referral: Referral) -> dict[str, str]:
+    def shown(role: Role, text: str) -> str:
+        field = referral.schema.with_role(role)
+        return display_value(field, text) if field and text else ""
+
+    return {
+        "name": referral.patient_name or "Name not known",
+        "number": shown(Role.PATIENT_ID, referral.patient_id),
+        "born": shown(Role.BIRTH_DATE, referral.birth_date),
+    }
+
+
+def _question(field: Field, state: FieldState) -> dict[str, Any]:
+    options = (True, False) if field.type == FieldType.BOOLEAN else field.choices
+    narrative = field.role == Role.NARRATIVE
+    long_text = field.type == FieldType.TEXT and len(str(state.value or "")) > LONG_TEXT
+    return {
+        "title": field.title,
+        "identity": field.identity,
+        "narrative": narrative,
+        "options": [display_value(field, option) for option in options],
+        "digits": field.type in (FieldType.NHS_NUMBER, FieldType.INTEGER),
+        "multiline": narrative or long_text,
+        "wide": narrative or bool(state.value and state.box and state.box[2] - state.box[0] > WIDE_BOX),
+        "reasons": [Reason(reason).sentence for reason in state.reasons],
+    }

@@ -1,0 +1,93 @@
+"""The queue, its search, and its view by flagged field."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from extraction.results import Reason
+from raptor_review.accounts.access import actor_of, requires, signed_in
+from raptor_review.accounts.roles import Permission
+from raptor_review.configuration.schemas import current_schema
+from raptor_review.referrals import workflow
+from raptor_review.review import listing
+from raptor_review.review.templatetags.review import REASON_LABELS
+
+
+class Filters(forms.Form):
+    """A filter that makes no sense is left out, which can only show more."""
+
+    tab = forms.ChoiceField(choices=[(name, name) for name in listing.TABS], required=False)
+    after = forms.IntegerField(required=False, min_value=1)
+    due = forms.ChoiceField(choices={"": "Any time", "today": "By tonight", "overdue": "Overdue"}, required=False)
+    reason = forms.ChoiceField(choices=[("", "Any reason"), *REASON_LABELS.items()], required=False)
+    field = forms.ChoiceField(choices=lambda: [("", "Any field"), *_titles().items()], required=False)
+    mine = forms.BooleanField(required=False)
+
+
+class Search(forms.Form):
+    text = forms.CharField(max_length=200)
+
+
+@requires(Permission.VIEW_REFERRALS)
+@require_safe
+def show(request: HttpRequest) -> HttpResponse:
+    form = Filters(request.GET)
+    form.is_valid()
+    chosen = form.cleaned_data
+    name = chosen.get("tab") or "open"
+    filters = {key: chosen[key] for key in ("reason", "field", "due") if chosen.get(key)}
+    referrals = listing.narrowed(**filters, mine=signed_in(request) if chosen["mine"] else None)
+    context = _tabs(name) | {
+        "form": form,
+        "filtered": bool(filters or chosen["mine"]),
+        "listing": listing.page_of(referrals, listing.TABS[name], chosen.get("after")),
+    }
+    return render(request, "review/queue.html", context)
+
+
+@requires(Permission.VIEW_REFERRALS)
+@require_safe
+def flags(request: HttpRequest) -> HttpResponse:
+    counts, titles = listing.flag_counts(), _titles()
+    reasons = [reason for reason in Reason if any(count[reason] for count in counts.values())]
+    rows = [
+        (key, titles.get(key, key), count[None], [(reason, count[reason]) for reason in reasons])
+        for key, count in sorted(counts.items(), key=lambda item: (-item[1][None], item[0]))
+    ]
+    return render(request, "review/flags.html", _tabs("flags") | {"reasons": reasons, "rows": rows})
+
+
+@requires(Permission.VIEW_REFERRALS)
+def search(request: HttpRequest) -> HttpResponse:
+    """Posted, so that no name or number reaches an address, a log or the browser's history."""
+    form = Search(request.POST)
+    if not form.is_valid():
+        return redirect("review:queue")
+    text = form.cleaned_data["text"]
+    found = listing.matching(text, actor_of(request))
+    return render(request, "review/search.html", _tabs("search") | {"text": text, "listing": found})
+
+
+@requires(Permission.REVIEW)
+@require_POST
+def take_next(request: HttpRequest) -> HttpResponse:
+    return redirect(address_of_next(workflow.Person.of(request)))
+
+
+def address_of_next(person: workflow.Person) -> str:
+    referral = workflow.take_next(person)
+    return reverse("review:referral", args=[referral.pk]) if referral else f"{reverse('review:queue')}?finished"
+
+
+def _titles() -> dict[str, str]:
+    return {field.key: field.title for field in current_schema().fields}
+
+
+def _tabs(current: str) -> dict[str, Any]:
+    counts = listing.open_counts()
+    tabs = [(name, tab, sum(counts[status] for status in tab.statuses)) for name, tab in listing.TABS.items()]
+    return {"tabs": tabs, "current": current}

@@ -1,0 +1,138 @@
+// Every command, and the keys and buttons that give it.
+// Letters and digits are never commands: they begin a correction. While someone is typing, no single key is one.
+
+import { sketch } from "./boxes.js";
+import { showHistory } from "./dialogs.js";
+import * as editing from "./editing.js";
+import { discard } from "./outbox.js";
+import { nudge, setPanning, togglePlacing } from "./pointing.js";
+import { byId, canEdit, referral, screen } from "./record.js";
+import { inputOf } from "./rows.js";
+import { openSignOff } from "./signoff.js";
+import * as viewer from "./viewer.js";
+
+const { current, select } = editing;
+
+const LOOKING = {
+  confirm: () => editing.confirm(),
+  cancel: editing.cancel,
+  next: () => editing.step(1),
+  previous: () => editing.step(-1),
+  "zoom-in": () => viewer.zoomBy(1.25),
+  "zoom-out": () => viewer.zoomBy(0.8),
+  fit: viewer.fitWidth,
+  "rotate-left": () => viewer.rotate(-1),
+  "rotate-right": () => viewer.rotate(1),
+  "next-page": () => viewer.showPage(viewer.pageAt(viewer.scan.getBoundingClientRect().top + 30) + 1),
+  "previous-page": () => viewer.showPage(viewer.pageAt(viewer.scan.getBoundingClientRect().top + 30) - 1),
+  "hide-boxes": () => byId("hide-boxes").setAttribute("aria-pressed", viewer.scan.classList.toggle("bare")),
+  history: showHistory,
+  note: editing.addNote,
+  keys: () => byId("keys-dialog").showModal(),
+  reload: () => location.reload(),
+  discard,
+};
+
+const EDITING = {
+  edit: startTyping,
+  clear: () => editing.decideAndMoveOn("clear"),
+  "cannot-read": () => editing.decideAndMoveOn("cannot_read"),
+  supply: editing.supply,
+  undo: editing.undoField,
+  "undo-last": editing.undoLast,
+  place: togglePlacing,
+  keep: editing.keep,
+  "next-option": () => editing.stepOption(1),
+  "previous-option": () => editing.stepOption(-1),
+  "sign-off": openSignOff,
+};
+
+const WHILE_TYPING = { Enter: "confirm", Escape: "cancel", "Ctrl+Enter": "sign-off" };
+const ON_A_ROW = {
+  Enter: "confirm", Escape: "cancel", Delete: "clear", F2: "edit",
+  ArrowDown: "next", ArrowUp: "previous", ArrowRight: "next-option", ArrowLeft: "previous-option",
+};
+const ANYWHERE = {
+  "?": "keys", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", "*": "fit", "[": "rotate-left", "]": "rotate-right",
+  "\\": "hide-boxes", PageDown: "next-page", PageUp: "previous-page", "Ctrl+Enter": "sign-off", "Ctrl+z": "undo-last",
+  "Alt+c": "cannot-read", "Alt+s": "supply", "Alt+b": "place", "Alt+k": "keep",
+  "Alt+n": "note", "Alt+h": "history",
+};
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+// Held down, any other key would decide one field after another.
+const REPEATABLE = new Set(["next", "previous", "zoom-in", "zoom-out"]);
+
+function run(name) {
+  (LOOKING[name] ?? (canEdit() ? EDITING[name] : null))?.();
+}
+
+function startTyping() {
+  if (current().options.length) return;
+  const input = inputOf(screen.selected);
+  input.focus();
+  input.setSelectionRange(input.value.length, input.value.length);
+}
+
+function nameOf(event) {
+  // Windows reports AltGr as Ctrl and Alt, and on a Mac Alt changes the letter.
+  if (event.ctrlKey && event.altKey) return event.key;
+  if (event.altKey) return `Alt+${event.code.replace("Key", "").toLowerCase()}`;
+  return event.ctrlKey || event.metaKey ? `Ctrl+${event.key}` : event.key;
+}
+
+/** A character typed on a row replaces the value, as in a spreadsheet. The browser puts the character in. */
+function typeOver(event, name) {
+  if (current().options.length) {
+    if (name.length === 1) editing.typeOption(name);
+  } else if (name.length === 1 || ["Backspace", "Dead", "Process", "Ctrl+v"].includes(name)) {
+    inputOf(screen.selected).focus();
+    inputOf(screen.selected).select();
+  }
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing || event.target.closest("dialog") || document.querySelector("dialog[open]")) return;
+  const name = nameOf(event);
+  const typing = event.target.matches(".value:not([readonly])");
+  const onRow = !typing && event.target.matches(".row, .value, .option, body");
+  const arrow = ARROWS[event.key];
+  let command = typing ? WHILE_TYPING[name] : (onRow && ON_A_ROW[name]) || ANYWHERE[name];
+  if (typing && event.target.matches("input") && arrow?.[1]) command = ON_A_ROW[name];
+
+  if (!typing && arrow && screen.placing) {
+    const steps = event.ctrlKey || event.metaKey ? 10 : 1;
+    nudge(arrow[0] * steps, arrow[1] * steps, event.shiftKey);
+  } else if (onRow && arrow && event.shiftKey) viewer.scan.scrollBy(80 * arrow[0], 80 * arrow[1]);
+  else if (onRow && name === " ") setPanning(true);
+  else if (command) (!event.repeat || REPEATABLE.has(command)) && run(command);
+  else return onRow && canEdit() && typeOver(event, name);
+  event.preventDefault();
+});
+document.addEventListener("keyup", ({ key }) => key === " " && setPanning(false));
+addEventListener("blur", () => setPanning(false));
+
+const list = byId("fields");
+list.addEventListener("focusin", ({ target }) => {
+  const key = target.closest(".row")?.dataset.key;
+  if (key && key !== screen.selected) select(key, { focus: false });
+});
+list.addEventListener("input", ({ target }) => editing.type(target.value));
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-do], [data-goto], [data-nudge], [data-unused], .option, .crop");
+  if (!event.target.closest(".menu")) document.querySelector(".menu").open = false;
+  if (!control) return;
+  const { do: command, goto, nudge: steps, unused } = control.dataset;
+  control.closest("dialog")?.close();
+  const key = goto ?? control.closest(".row")?.dataset.key;
+  // After a click the keys go on working on the field. A keyboard user who tabbed to a button stays on it.
+  if (key || event.detail) select(key ?? screen.selected, { show: Boolean(key) });
+  if (control.matches(".option")) editing.chooseOption(control.value);
+  else if (steps) nudge(...JSON.parse(steps));
+  else if (command) run(command);
+  else if (unused) {
+    const { page, box } = referral.unused[unused];
+    viewer.reveal(page, box);
+    sketch(page, box, "dragged");
+  }
+});

@@ -1,0 +1,22 @@
+// The review screen starts here. Whenever the record changes, each part is drawn again from it.
+
+import { drawBoxes } from "./boxes.js";
+import "./commands.js";
+import { select } from "./editing.js";
+import { recover } from "./outbox.js";
+import { drawPlacing } from "./pointing.js";
+import "./pulse.js";
+import { changed, keys, onChange, shown, wantsAttention } from "./record.js";
+import { drawRows } from "./rows.js";
+import { drawSignOff } from "./signoff.js";
+import { drawStatus } from "./status.js";
+import { drawThumbnails } from "./viewer.js";
+
+[drawRows, drawBoxes, drawPlacing, drawStatus, drawSignOff].forEach(onChange);
+addEventListener("resize", changed);
+
+recover();
+const asked = keys.find((key) => location.hash === `#row-${key}`);
+select(asked ?? keys.find((key) => wantsAttention(shown(key))) ?? keys[0]);
+document.body.dataset.ready = "true";
+setTimeout(drawThumbnails, 150);

@@ -1,0 +1,71 @@
+// What the screen knows. A field is shown as the server last gave it, then the saves on their way, then any draft.
+
+import { csrfHeader } from "../csrf.js";
+
+export const referral = JSON.parse(document.getElementById("referral").textContent);
+export const fields = new Map(referral.fields.map((field) => [field.key, field]));
+export const keys = [...fields.keys()];
+
+/** Edits that Enter has not yet saved, or that the server refused, by key: { text, page, box, error, … }. */
+export const drafts = new Map();
+/** Saves that the server has not yet acknowledged, oldest first. */
+export const waiting = [];
+/** Fields whose request for a box was passed over. */
+export const passedOver = new Set();
+export const screen = { selected: null, placing: false, trouble: null, conflict: null, savedOnce: false };
+
+const listeners = [];
+export const onChange = (listener) => listeners.push(listener);
+export const changed = () => listeners.forEach((listener) => listener());
+export const canEdit = () => referral.editable && !screen.conflict;
+export const byId = (id) => document.getElementById(id);
+
+function foresee(field, { action, text = "", page, box }) {
+  const next = { ...field, decided: action, saving: true };
+  if (action === "confirm") return next;
+  if (action === "undo") return { ...next, decided: null, undoing: true };
+  return { ...next, text, problem: null, needsBox: false, undoing: false, ...(box && { page, box }) };
+}
+
+export function shownSaved(key) {
+  const decisions = waiting.flatMap((save) => save.decisions).filter((decision) => decision.key === key);
+  return decisions.reduce(foresee, fields.get(key));
+}
+
+export function shown(key) {
+  const field = shownSaved(key);
+  const draft = drafts.get(key);
+  return draft ? { ...field, draft, text: draft.text, ...(draft.box && { page: draft.page, box: draft.box }) } : field;
+}
+
+export const isUnchecked = (field) => field.reasons.length > 0 && !field.decided;
+export const blocksSignOff = (field) => isUnchecked(field) || Boolean(field.draft);
+export const wantsAttention = (field) => blocksSignOff(field) || (field.needsBox && !passedOver.has(field.key));
+
+export function toneOf(field) {
+  if (field.draft?.error) return "refused";
+  if (field.draft) return "draft";
+  if (isUnchecked(field)) return "flagged";
+  return field.decided ? "decided" : "unopened";
+}
+
+/** Resolves to the reply's status and JSON. The status is 0 if nothing usable came back. */
+export async function post(url, body, headers = {}) {
+  try {
+    const reply = await fetch(url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", Accept: "application/json", ...csrfHeader(), ...headers },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(15_000),
+    });
+    return { ...(await reply.json()), status: reply.status };
+  } catch {
+    return { status: 0 };
+  }
+}
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
