@@ -15,6 +15,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from typing import Any
 
 from extraction.documents.kinds import Inspection
 from extraction.documents.opening import inspect
@@ -31,10 +32,10 @@ class _Inspector:
         with theirs:
             self.process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=theirs)
 
-    def ask(self, data: bytes) -> Inspection | Refused:
+    def ask(self, question: bytes | str) -> Any:
         self.socket.settimeout(TIME_LIMIT_SECONDS)
         with self.socket.makefile("rwb") as stream:
-            pickle.dump(data, stream)
+            pickle.dump(question, stream)
             stream.flush()
             return pickle.load(stream)
 
@@ -52,9 +53,18 @@ os.register_at_fork(after_in_child=_idle.clear)
 def inspect_apart(data: bytes) -> Inspection:
     """`inspect`, for a server. Safe to call from any thread."""
     check_size(len(data))
+    return _ask(data)
+
+
+def typeset_apart(text: str) -> bytes:
+    """`pdf.typeset`, for a server."""
+    return _ask(text)
+
+
+def _ask(question: bytes | str) -> Any:
     inspector = _take()
     try:
-        answer = inspector.ask(data)
+        answer = inspector.ask(question)
     except BaseException as error:
         inspector.stop()
         if isinstance(error, TimeoutError):
@@ -115,11 +125,13 @@ def _serve() -> None:
             stream.flush()
 
 
-def _answer(data: bytes) -> Inspection | Refused:
+def _answer(question: bytes | str) -> Inspection | bytes | Refused:
+    from extraction.documents import pdf
+
     # Ends a hang even if the server that would have ended it has gone.
     signal.alarm(2 * TIME_LIMIT_SECONDS)
     try:
-        return inspect(data)
+        return pdf.typeset(question) if isinstance(question, str) else inspect(question)
     except Refused as refusal:
         return refusal
     finally:

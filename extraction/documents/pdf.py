@@ -1,5 +1,7 @@
 """PDFs, drawn as a viewer draws them. PyMuPDF is not thread-safe: use this from one thread of a process."""
 
+import html
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -26,6 +28,16 @@ def read_pages(data: bytes) -> Iterator[Page]:
             if stale_fields:
                 _redraw_fields(page)
             yield _drawn(page)
+
+
+def typeset(text: str) -> bytes:
+    """Plain text as a PDF, so that it can be shown and read like any other page."""
+    story = pymupdf.Story(f"<p>{html.escape(text)}</p>", "p { white-space: pre-wrap; overflow-wrap: break-word }")
+    paper, stream = pymupdf.paper_rect("a4"), io.BytesIO()
+    writer = pymupdf.DocumentWriter(stream)
+    story.write(writer, lambda *_: (paper, paper + (50, 50, -50, -50), None))
+    writer.close()
+    return stream.getvalue()
 
 
 @contextmanager

@@ -14,8 +14,12 @@ class Refused(Exception):
     """A file that cannot be used. Its text is the sentence for the user: the cause, then what to do."""
 
 
+class Incomplete(Refused):
+    """What a file also looks like while it is still being written."""
+
+
 def cut_short(what: str) -> Refused:
-    return Refused(f"This {what} is cut short or damaged. Ask the sender to send it again.")
+    return Incomplete(f"This {what} is cut short or damaged. Ask the sender to send it again.")
 
 
 @contextmanager
@@ -44,12 +48,16 @@ def needs_password(what: str) -> Refused:
 
 def check_size(size: int) -> None:
     if size == 0:
-        raise Refused("This file is empty. Ask the sender to send it again.")
+        raise Incomplete("This file is empty. Ask the sender to send it again.")
     if size > MAX_BYTES:
-        raise Refused(
-            f"This file is too large: the limit is {MAX_BYTES // 1024**2} MB. "
-            "Scan it at a lower resolution, or send it in parts."
-        )
+        raise too_large()
+
+
+def too_large() -> Refused:
+    return Refused(
+        f"This file is too large: the limit is {MAX_BYTES // 1024**2} MB. "
+        "Scan it at a lower resolution, or send it in parts."
+    )
 
 
 def check_pages(count: int) -> None:

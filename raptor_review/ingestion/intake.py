@@ -1,0 +1,112 @@
+"""The one way in. When `take_in` returns, everything given to it is stored and accounted for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.db import transaction
+
+from audit.trail import record
+from extraction.documents import Refused
+from extraction.documents.refusal import Incomplete
+from raptor_review.ingestion import attention, routes
+from raptor_review.ingestion.unpacking import Contents, Incoming, Parcel, Unusable, Usable, unpack
+from raptor_review.jobs.queue import enqueue
+from raptor_review.referrals import workflow
+from raptor_review.referrals.models import OPEN, AttentionItem, Receipt, Referral
+from raptor_review.referrals.workflow import Origin, Received, StoredFile
+from raptor_review.referrals.workflow.clock import EARLIEST, clock_from
+from raptor_review.referrals.workflow.errors import storable
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """An email can give several referrals, and several items for the "needs attention" list."""
+
+    received: tuple[Received, ...]
+    set_aside: tuple[AttentionItem, ...]
+
+
+def take_in(
+    files: Sequence[Incoming],
+    origin: Origin,
+    *,
+    time_is_known: bool = True,
+    into: Referral | None = None,
+    text_will_do: bool = False,
+    may_be_unfinished: bool = False,
+) -> Outcome:
+    """Make a referral of the files, or add them `into` one.
+
+    If nothing can be used, a sender who is waiting gets `Refused`; on an unattended route it goes on the list instead.
+    Unless the `time_is_known`, a saved email counts from when its server delivered it.
+    A file that `may_be_unfinished` and looks it raises `Incomplete`, and leaves no trace.
+    """
+    clock_from(origin.received_at)
+    contents = unpack(files, text_will_do=text_will_do or into is not None)
+    if not contents.parcels:
+        _refuse_to_anyone_waiting(contents, origin, may_be_unfinished)
+    if not time_is_known and (delivered_at := contents.delivered_at) and EARLIEST <= delivered_at < origin.received_at:
+        origin = replace(origin, received_at=delivered_at)
+    if contents.email:
+        origin = replace(origin, email=_store(contents.email))
+
+    # Each has its own transaction, since no lock may be taken after the audit trail's. After a crash between two, the
+    # whole is offered again, and what was stored already counts as a resend.
+    set_aside = [attention.set_aside(part.file, str(part.refusal), _of(part, origin)) for part in contents.unusable]
+    received = []
+    for parcel in contents.parcels:
+        stored, its_origin = [_store(file) for file in parcel.files], _of(parcel, origin)
+        seen_before = contents.email and _text_seen_before(stored[0], its_origin.message)
+        with transaction.atomic():
+            routes.note_arrival(origin.actor.route)
+            received.append(_attach(into, stored, its_origin) if into else _receive(stored, its_origin))
+        # New words, such as a late result, would go unread on a referral that nobody will open again.
+        if contents.email and received[-1].referral.status not in OPEN and not seen_before:
+            cause = f"This repeats referral {received[-1].referral.pk}, which is no longer open, but its text is new."
+            set_aside.append(attention.set_aside(contents.email.file, cause, its_origin))
+    return Outcome(tuple(received), tuple(set_aside))
+
+
+def _refuse_to_anyone_waiting(contents: Contents, origin: Origin, may_be_unfinished: bool) -> None:
+    first = contents.unusable[0]
+    if may_be_unfinished and isinstance(first.refusal, Incomplete) and not contents.email:
+        raise first.refusal
+    if origin.actor.route in routes.UNATTENDED:
+        return
+    whole = contents.email.file if contents.email else first.file
+    sentence = " ".join(
+        str(part.refusal) if part.file is whole else f"{part.file.name}: {part.refusal}" for part in contents.unusable
+    )
+    values = {"filename": storable(whole.name), "cause": storable(sentence), "reference": storable(origin.reference)}
+    record("document.refused", origin.actor, patient_values=values)
+    raise Refused(storable(sentence))
+
+
+def _of(part: Parcel | Unusable, origin: Origin) -> Origin:
+    return replace(origin, sender=part.sender or origin.sender, message=part.message or origin.message)
+
+
+def _store(usable: Usable) -> StoredFile:
+    return workflow.store_file(usable.file.data, usable.file.name, usable.inspection.media_type)
+
+
+def _receive(files: list[StoredFile], origin: Origin) -> Received:
+    received = workflow.receive(files, origin)
+    if received.is_new:
+        enqueue(received.referral)
+    return received
+
+
+def _attach(referral: Referral, files: list[StoredFile], origin: Origin) -> Received:
+    held = set(referral.sources.values_list("document__sha256", flat=True))
+    # A reply often carries the first form again beside what is new.
+    if not (new := [file for file in files if file.sha256 not in held]):
+        return _receive(files, origin)
+    referral = workflow.attach(referral, new, origin)
+    enqueue(referral)
+    return Received(referral, is_new=True)
+
+
+def _text_seen_before(file: StoredFile, message: str) -> bool:
+    same_file = Receipt.objects.filter(document__sha256=file.sha256, document__erased_at=None)
+    return same_file.filter(message=storable(message)).exists()

@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+
+from extraction.documents import Refused
+from raptor_review.referrals.workflow import Conflict, Invalid
+
+
+@contextmanager
+def shown_on(form: forms.Form) -> Iterator[None]:
+    """End the block at a refusal, and put its sentence on the form."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error("file", str(refusal))
+    except (Conflict, Invalid) as error:
+        form.add_error(None, str(error))

@@ -1,0 +1,142 @@
+// Gathers files, sends them a referral at a time, and follows each until it has been read.
+
+import { csrfHeader } from "../js/csrf.js";
+
+const FOLLOW_MS = 1500;
+const byId = (id) => document.getElementById(id);
+const copyOf = (id) => byId(id).content.firstElementChild.cloneNode(true);
+const count = (state) => byId("results").querySelectorAll(`[data-state=${state}]`).length;
+
+const form = byId("upload");
+let chosen = [];
+let lastInLine = Promise.resolve();
+
+function choose(files) {
+  chosen.push(...[...files].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })));
+  form.file.value = "";
+  byId("nothing-chosen").hidden = true;
+  showChosen();
+}
+
+function showChosen() {
+  byId("chosen").replaceChildren(...chosen.map(chosenRow));
+}
+
+function chosenRow(file, place) {
+  const row = copyOf("chosen-row");
+  const [name, up, remove] = row.children;
+  name.textContent = file.name;
+  up.hidden = place === 0 || !form.together.checked;
+  up.ariaLabel = `Move up ${file.name}`;
+  remove.ariaLabel = `Remove ${file.name}`;
+  const change = (edit, focusOn) => () => {
+    edit();
+    showChosen();
+    (byId("chosen").children[focusOn]?.querySelector("button:not([hidden])") ?? form.file).focus();
+  };
+  up.onclick = change(() => chosen.splice(place - 1, 0, ...chosen.splice(place, 1)), place - 1);
+  remove.onclick = change(() => chosen.splice(place, 1), place);
+  return row;
+}
+
+function lineUp(files, receivedAt, replacing) {
+  const row = copyOf("result-row");
+  row.firstElementChild.textContent = files.map((file) => file.name).join(", ");
+  replacing ? replacing.replaceWith(row) : byId("results").append(row);
+  byId("sent").hidden = false;
+  tally();
+  lastInLine = lastInLine.then(() => send(files, receivedAt, row)).then(tally);
+}
+
+async function send(files, receivedAt, row) {
+  const fail = (sentence, mayRetry) => {
+    const failure = copyOf("failure");
+    const [, words, retry] = failure.children;
+    words.textContent = sentence;
+    retry.hidden = !mayRetry;
+    retry.onclick = () => lineUp(files, receivedAt, row);
+    row.lastElementChild.replaceChildren(failure);
+    row.dataset.state = "failed";
+  };
+  if (files.reduce((total, file) => total + file.size, 0) > form.dataset.maxBytes) return fail(form.dataset.tooLarge);
+
+  const body = new FormData();
+  files.forEach((file) => body.append("file", file));
+  body.append("together", "on");
+  body.append("received_at", receivedAt);
+  const reply = await post(body, row.querySelector("progress"));
+  if (reply.status === 201 || reply.status === 422) {
+    row.lastElementChild.innerHTML = reply.responseText;
+    row.dataset.state = reply.status === 201 ? "stored" : "failed";
+  } else if (reply.status === 401 || reply.status === 403) {
+    fail("You have been signed out. Sign in again in another tab.", true);
+  } else {
+    fail("It did not get through. Check the network, and that it is a file and not a folder.", true);
+  }
+}
+
+// fetch() cannot say how much has been sent.
+function post(body, bar) {
+  return new Promise((resolve) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", form.action);
+    for (const header of Object.entries({ ...csrfHeader(), "X-Upload-Row": "1" })) request.setRequestHeader(...header);
+    request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
+    request.onloadend = () => resolve(request);
+    request.send(body);
+  });
+}
+
+function tally() {
+  const counts = { stored: count("stored"), "not stored": count("failed"), "still to send": count("sending") };
+  const said = Object.entries(counts).filter(([, number]) => number);
+  byId("tally").textContent = said.map(([what, number]) => `${number} ${what}`).join(", ");
+}
+
+async function follow() {
+  const places = [...document.querySelectorAll("[data-follow]")].slice(0, 100);
+  if (places.length) {
+    const ids = new URLSearchParams(places.map((place) => ["id", place.dataset.follow]));
+    const reply = await fetch(`${form.dataset.progress}?${ids}`, { headers: { "X-Background": "1" } }).catch(() => null);
+    const progress = reply?.ok && (await reply.json().catch(() => null));
+    byId("out-of-date").hidden = Boolean(progress);
+    for (const place of progress ? places : []) {
+      const { html, reading } = progress[place.dataset.follow];
+      place.innerHTML = html;
+      if (!reading) delete place.dataset.follow;
+    }
+  }
+  setTimeout(follow, FOLLOW_MS);
+}
+
+form.file.addEventListener("change", () => choose(form.file.files));
+form.together.addEventListener("change", showChosen);
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  byId("nothing-chosen").hidden = chosen.length > 0;
+  // A half-typed time reads as empty, which would start the clock now.
+  if (!chosen.length || !form.received_at.reportValidity()) return;
+  for (const files of form.together.checked ? [chosen] : chosen.map((file) => [file])) {
+    lineUp(files, form.received_at.value);
+  }
+  // What was said of these files must not carry over to the next.
+  chosen = [];
+  form.reset();
+  showChosen();
+});
+
+// Anywhere on the page, because a near miss would make the browser leave it to show the file.
+addEventListener("dragover", (event) => {
+  event.preventDefault();
+  form.classList.add("dropping");
+});
+addEventListener("dragleave", () => form.classList.remove("dropping"));
+addEventListener("drop", (event) => {
+  event.preventDefault();
+  form.classList.remove("dropping");
+  choose(event.dataTransfer.files);
+});
+addEventListener("beforeunload", (event) => {
+  if (chosen.length || count("sending")) event.preventDefault();
+});
+follow();
