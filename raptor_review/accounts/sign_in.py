@@ -184,7 +184,4 @@ def logout(request: HttpRequest) -> HttpResponse:
     if isinstance(request.user, User):
         record("account.signed_out", actor_of(request), subject=people.subject_of(request.user))
     auth.logout(request)
-    response = redirect("accounts:login")
-    # Scans are cached privately while they are being reviewed, and the next person may share this computer.
-    response["Clear-Site-Data"] = '"cache"'
-    return response
+    return redirect("accounts:login")

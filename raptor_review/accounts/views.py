@@ -47,4 +47,4 @@ def recovery_codes(request: HttpRequest) -> HttpResponse:
 def time_left(request: HttpRequest) -> JsonResponse:
     """Asking is activity like any other request, unless it is marked as background."""
     idle, in_all = timeouts.seconds_left(request)
-    return JsonResponse({"idle": idle, "in_all": in_all})
+    return JsonResponse({"idle": idle, "in_all": in_all, "username": request.user.get_username()})

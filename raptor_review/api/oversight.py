@@ -43,7 +43,7 @@ def _refusals() -> Iterator[None]:
 def _filter(data: Any) -> Filter:
     form = FilterForm(data)
     if not form.is_valid():
-        raise serializers.ValidationError({name: list(errors) for name, errors in form.errors.items()})
+        raise serializers.ValidationError({name: list(map(str, errors)) for name, errors in form.errors.items()})
     return form.chosen()
 
 

@@ -1,4 +1,5 @@
 // Warns before a sign-in ends, and hides the page once it has. The server keeps the clocks, so all tabs agree.
+const IDLE_SECONDS = 15 * 60;
 const WARN_SECONDS = 120;
 const ASK_EVERY_SECONDS = 60;
 
@@ -7,7 +8,7 @@ const [title, text, button, signIn] = dialog.querySelectorAll("h2, p, button, a"
 let timer;
 let used = false;
 let toldOfLimit = false;
-let endsAt = Infinity;
+let endsAt = Date.now() + IDLE_SECONDS * 1000;
 
 function show(heading, sentence, action) {
   title.textContent = heading;
@@ -46,10 +47,11 @@ async function ask() {
   let wait = 5;
   try {
     const reply = await fetch(dialog.dataset.url, { headers });
-    if (reply.status === 401) {
+    const left = await reply.json();
+    // Whoever signs in next at this computer must not inherit the page, or what is unsaved on it.
+    if (reply.status === 401 || left.username !== dialog.dataset.username) {
       signedOut(false);
     } else {
-      const left = await reply.json();
       const seconds = Math.min(left.idle, left.in_all);
       endsAt = Date.now() + seconds * 1000;
       warn(left);

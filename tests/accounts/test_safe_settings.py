@@ -7,6 +7,7 @@ import pytest
 
 from raptor_review.accounts.checks import settings_are_safe
 from tests.support.factories import make_referral, make_user
+from tests.support.servers import free_port
 
 
 def raptor(tmp_path, *arguments, **variables):
@@ -21,7 +22,7 @@ def test_the_deployed_set_up_passes_every_check(tmp_path):
 
 
 def test_the_service_refuses_to_start_on_unsafe_settings(tmp_path):
-    result = raptor(tmp_path, "serve", RAPTOR_SECRET_KEY="changeme")
+    result = raptor(tmp_path, "serve", RAPTOR_PORT=str(free_port()), RAPTOR_SECRET_KEY="changeme")
     assert result.returncode != 0
     assert "RAPTOR_SECRET_KEY could be guessed" in result.stderr
 

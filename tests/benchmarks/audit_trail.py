@@ -73,10 +73,8 @@ def time_command(label, entries, *arguments):
     seconds = time.perf_counter() - start
     if status:
         sys.exit(f"{label} failed.")
-    speed, memory = entries / seconds, usage.ru_maxrss / 1024
-    print(
-        f"{label:30}{seconds:6.1f} s ({usage.ru_utime + usage.ru_stime:.1f} s of CPU){speed:10,.0f} entries/s{memory:6.0f} MB"
-    )
+    speed, memory, cpu = entries / seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    print(f"{label:30}{seconds:6.1f} s ({cpu:.1f} s of CPU){speed:10,.0f} entries/s{memory:6.0f} MB")
 
 
 def main():

@@ -97,7 +97,14 @@ def test_a_page_with_unsaved_work_is_hidden_and_kept_until_its_owner_is_back(ada
     pass_idle_minutes(page, 16)
     expect(page.get_by_role("dialog")).to_contain_text("You are signed out")
     expect(page.locator("main")).to_be_hidden()
-    sign_in(page.context.new_page(), live_server.url, "adam", PASSWORD)
+    other_tab = page.context.new_page()
+    sign_in(other_tab, live_server.url, make_user("admin", "bea", PASSWORD).username, PASSWORD)
+    with page.expect_response("**/time-left/") as asked:
+        page.clock.fast_forward(10_000)
+    assert asked.value.json()["username"] == "bea"
+    other_tab.goto(f"{live_server.url}/people/")
+    expect(page.locator("main")).to_be_hidden()
+    sign_in(other_tab, live_server.url, "adam", PASSWORD)
     page.clock.fast_forward(10_000)
     expect(page.locator("main")).to_be_visible()
     assert page.evaluate("document.body.dataset.unsaved") == "1"

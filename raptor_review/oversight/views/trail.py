@@ -29,7 +29,7 @@ def browse(request: HttpRequest) -> HttpResponse:
         if (before := request.GET.get("before", "")).isdecimal():
             newest_first = newest_first.filter(sequence__lt=int(before[:18]))
         entries = list(newest_first[: PAGE_SIZE + 1])
-        referral = Referral.objects.filter(pk=form.cleaned_data["referral"] or None).first()
+        referral = Referral.objects.filter(pk=form.cleaned_data["referral"] or 0).first()
     older = entries[PAGE_SIZE - 1].sequence if len(entries) > PAGE_SIZE else None
     context = {"form": form, "entries": entries[:PAGE_SIZE], "older": older, "referral": referral}
     return render(request, "oversight/trail.html", context)
