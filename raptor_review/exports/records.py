@@ -43,12 +43,12 @@ def as_text(referral: VerifiedReferral) -> str:
         f"Signed off {_for_people(referral.signed_off_at)} by {referral.signed_off_by}.",
         NOTICE,
         f"Original: {referral.url}",
-        f"* {UNOPENED}",
+        UNOPENED,
     ]
     for group, fields in referral.groups.items():
         lines += ["", group.upper()]
         for one in fields:
-            unopened = " *" if one.is_unopened else ""
+            unopened = " (unopened)" if one.is_unopened else ""
             lines.append(f"{one.field.title}: {one.words}{unopened}" + (f" ({one.remark})" if one.remark else ""))
     return "\n".join(lines)
 

@@ -16,7 +16,7 @@ def deliver_webhooks() -> None:
         webhooks.send_due()
 
 
-@app.task(queue=Queue.LONG)
+@app.task
 def build_training_export(export_id: int) -> None:
     building.build_archive(export_id)
 
@@ -25,11 +25,15 @@ def build_training_export(export_id: int) -> None:
 def resume_training_exports() -> None:
     """Sends again what the broker lost, or a worker died with. A message too many does nothing."""
     for export_id in building.unattended().values_list("pk", flat=True):
-        build_training_export.apply_async([export_id], expires=120)
+        _send(export_id)
 
 
 def start_training_export(selection: Selection, purpose: str, actor: Actor) -> TrainingExport:
     export = building.request_export(selection, purpose, actor)
     # If the broker is away, the export is sent again when it is back.
-    transaction.on_commit(lambda: build_training_export.delay(export.pk), robust=True)
+    transaction.on_commit(lambda: _send(export.pk), robust=True)
     return export
+
+
+def _send(export_id: int) -> None:
+    build_training_export.apply_async([export_id], queue=Queue.LONG.value, expires=120)

@@ -23,7 +23,7 @@ NOTICE = (
     "Transcribed from a referral form. Blank does not mean no: the form was left empty there, or did not ask. "
     "The original is the record, and may say more."
 )
-UNOPENED = "Read by the model, and accepted at sign-off without being opened."
+UNOPENED = "A value marked (unopened) was read by the model, and accepted at sign-off without a check of its own."
 # What a person decided from the page. An answer that they got elsewhere, or could not read, says nothing of the model.
 READ_BY_A_PERSON = frozenset({State.CONFIRMED, State.CORRECTED, State.CLEARED})
 

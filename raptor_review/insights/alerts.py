@@ -8,10 +8,12 @@ from django.core.mail import send_mail
 from django.urls import reverse
 from django.utils import timezone
 
+from audit import checkpoints
+from audit.chain import Tampered
 from raptor_review.configuration.site import site_settings
 from raptor_review.insights.models import Alert
 from raptor_review.insights.present import present
-from raptor_review.insights.problems import problems
+from raptor_review.insights.problems import Problem, problems
 
 # Long enough for a restart to pass unremarked.
 GRACE = timedelta(minutes=2)
@@ -29,7 +31,7 @@ def why_alerts_fail() -> str:
 
 
 def alert_duty_address() -> None:
-    now, found, site = timezone.now(), problems(present()), site_settings()
+    now, found, site = timezone.now(), [*problems(present()), *_trail_problems()], site_settings()
     Alert.objects.exclude(name__in=[problem.name for problem in found]).delete()
     Alert.objects.bulk_create([Alert(problem.name, now) for problem in found], ignore_conflicts=True)
     lasting = Alert.objects.filter(noticed_at__lte=now - GRACE)
@@ -46,3 +48,11 @@ def alert_duty_address() -> None:
         lasting.update(send_failed=True)
     else:
         lasting.update(sent_at=now, send_failed=False)
+
+
+def _trail_problems() -> list[Problem]:
+    try:
+        checkpoints.take()
+    except Tampered as error:
+        return [Problem("audit", f"The audit trail has been altered. Tell an admin. {error}")]
+    return []

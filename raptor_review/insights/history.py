@@ -29,7 +29,7 @@ def catch_up(seconds: float = ROUND_SECONDS) -> None:
     while time.monotonic() < stop_at and (ids := list(islice(stale, BATCH))):
         referrals = list(Referral.objects.filter(pk__in=ids))
         snapshots = {one.referral_id: one for one in current_snapshots().filter(referral__in=ids)}
-        store([_tally(referral, snapshots.get(referral.pk)) for referral in referrals])
+        store([tally_of(referral, snapshots.get(referral.pk)) for referral in referrals])
     sum_days()
 
 
@@ -67,7 +67,7 @@ def _mark_changed(days: Iterable[date]) -> None:
     Day.objects.filter(date__in=days).update(changes=F("changes") + 1)
 
 
-def _tally(referral: Referral, snapshot: Snapshot | None) -> Tally:
+def tally_of(referral: Referral, snapshot: Snapshot | None) -> Tally:
     finished_at, received_on = referral.signed_off_at or referral.closed_at, timezone.localdate(referral.received_at)
     tally = Tally(
         referral=referral,

@@ -142,6 +142,8 @@ def _forecast(period: Period, steps: Sequence[Sequence[Day]], backlogs: Sequence
         finding = "At this rate it will take more than two years to clear."
     else:
         finding = f"At this rate it clears in {counted(needed, 'day')}, on {after(period.last, needed):%d-%b-%Y}."
+    if backlog and (completed := sum(day.completed for step in steps for day in step)):
+        finding += f" It is {counted(math.ceil(backlog * len(period) / completed), 'day')} of work."
     ahead = [period.step * number for number in range(1, max(len(steps) // 2, 1) + 1)]
     return charted(
         "forecast",
