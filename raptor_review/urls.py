@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 from django.urls import include, path
 from django.views import defaults
 
@@ -11,7 +9,7 @@ APPS = ("accounts", "review", "ingestion", "insights", "learning", "exports", "o
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", include("raptor_review.api.urls")),
-    *(path("", include(f"raptor_review.{app}.urls")) for app in APPS if find_spec(f"raptor_review.{app}.urls")),
+    *(path("", include(f"raptor_review.{app}.urls")) for app in APPS),
 ]
 
 handler400 = json_for_the_api(defaults.bad_request, 400, "The request is malformed, or too large.")

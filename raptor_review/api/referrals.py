@@ -17,7 +17,7 @@ from rest_framework.views import APIView
 
 from extraction.results import Reason
 from raptor_review.accounts.access import actor_of, requires, signed_in
-from raptor_review.accounts.roles import Permission
+from raptor_review.accounts.roles import Permission, may
 from raptor_review.api.pagination import ById
 from raptor_review.api.shapes import BackgroundSerializer, ReferralSerializer, ReferralSummarySerializer
 from raptor_review.configuration.models import SchemaVersion
@@ -155,13 +155,15 @@ class PageImage(APIView):
         return page_reply(page)
 
 
-@requires(Permission.VIEW_REFERRALS)
+@requires(Permission.READ_OUTPUT)
 class Original(APIView):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int, document: int) -> FileResponse:
         """A file exactly as it was received."""
         referral = readable(request, pk)
         source = get_object_or_404(referral.sources, document=document)
+        if source.page_numbers and not may(signed_in(request), Permission.VIEW_REFERRALS):
+            raise PermissionDenied("This file was split, so it holds another patient's referral too.")
         return original_reply(referral, source.document, actor_of(request))
 
 

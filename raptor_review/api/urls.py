@@ -1,16 +1,9 @@
-from importlib.util import find_spec
+from django.urls import path
 
-from django.urls import include, path
-
-from raptor_review.api import moves, reference, referrals
+from raptor_review.api import intake, moves, outputs, oversight, reference, referrals
 
 urlpatterns = [
-    *(
-        path("", include(f"raptor_review.api.{part}"))
-        for part in ("intake", "outputs", "oversight")
-        if find_spec(f"raptor_review.api.{part}")
-    ),
-    path("referrals/", referrals.ReferralList.as_view()),
+    *intake.urlpatterns,
     path("referrals/next/", moves.Next.as_view()),
     path("referrals/search/", referrals.Search.as_view()),
     path("referrals/<int:pk>/", referrals.ReferralDetail.as_view()),
@@ -20,6 +13,8 @@ urlpatterns = [
     path("referrals/<int:pk>/review/", moves.Review.as_view()),
     *(path(f"referrals/<int:pk>/{name}/", view) for name, view in moves.MOVES.items()),
     path("referral-types/<slug:version>/", referrals.ReferralType.as_view()),
+    *outputs.urlpatterns,
+    *oversight.urlpatterns,
     path("schema/", reference.OpenApi.as_view(), name="api_schema"),
     path("docs/", reference.reference, name="api_reference"),
 ]

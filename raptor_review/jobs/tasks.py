@@ -8,7 +8,6 @@ from raptor_review.jobs import leases, liveness, queue
 
 
 @app.task(
-    queue=Queue.EXTRACTION.value,
     soft_time_limit=settings.EXTRACTION_SECONDS,
     time_limit=settings.EXTRACTION_SECONDS + leases.LEASE.seconds,
 )

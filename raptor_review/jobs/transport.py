@@ -6,13 +6,14 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from kombu.transport import filesystem
+from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
     # Fan-out keeps its routes in a file that processes starting together corrupt, and nothing here broadcasts.
     supports_fanout = False
+    get_table = virtual.Channel.get_table
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
         # kombu writes in place, so a worker can take half a message and stop on it.

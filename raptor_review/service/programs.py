@@ -1,14 +1,15 @@
 """The processes that make up the service."""
 
-import signal
 import socket
+import subprocess
 
 from django.conf import settings
 
 from raptor_review.celery import Queue
 from raptor_review.service.supervisor import Program
 
-_CELERY = ("celery", "--quiet", "--app=raptor_review.celery")
+# `serve` warns of running as root in one line, which each worker would repeat in seven.
+_CELERY = ("-Wignore:You're running the worker with superuser", "-m", "celery", "--quiet", "--app=raptor_review.celery")
 
 
 def web_server(listener: socket.socket) -> Program:
@@ -17,7 +18,7 @@ def web_server(listener: socket.socket) -> Program:
         f"--workers={settings.WEB_WORKERS}",
         "--config=python:raptor_review.service.web_server",
     )
-    return Program("web server", ("gunicorn", *options, "raptor_review.wsgi"), signal.SIGINT, (listener.fileno(),))
+    return Program("web server", ("-m", "gunicorn", *options, "raptor_review.wsgi"), open_files=(listener.fileno(),))
 
 
 def worker(queue: Queue) -> Program:
@@ -30,13 +31,17 @@ def worker(queue: Queue) -> Program:
         "--without-mingle",
         "--without-heartbeat",
     )
-    return Program(f"{queue} worker", (*_CELERY, "worker", *options), signal.SIGQUIT)
+    return Program(f"{queue} worker", (*_CELERY, "worker", *options), stdout=subprocess.DEVNULL)
 
 
 def beat() -> Program:
-    return Program("scheduler", (*_CELERY, "beat"), signal.SIGTERM)
+    return Program("scheduler", (*_CELERY, "beat"))
+
+
+def duty_alerts() -> Program:
+    return Program("watch for duty alerts", ("-m", "raptor_review", "watch"))
 
 
 def model_fetcher() -> Program:
     options = (f"--engine={settings.ENGINE}", *([f"--model={settings.MODEL}"] if settings.MODEL else []))
-    return Program("model download", ("raptor_review", "fetch_models", *options), signal.SIGTERM)
+    return Program("model download", ("-m", "raptor_review", "fetch_models", *options))

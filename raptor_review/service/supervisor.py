@@ -1,72 +1,102 @@
 """Keeps a few processes running, and stops them all together."""
 
+import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 logger = logging.getLogger(__name__)
 
-SECONDS_TO_STOP = 8
+# Short, because whatever is cut off is taken up again from the database.
+SECONDS_TO_STOP = 4
 SECONDS_BETWEEN_RESTARTS = 3
+_PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    """A Python module to run. `stop` is the signal that ends it without waiting for its work."""
+    """`arguments` are Python's."""
 
     name: str
     arguments: tuple[str, ...]
-    stop: signal.Signals
     open_files: tuple[int, ...] = ()
+    stdout: int | None = None
 
     def start(self) -> subprocess.Popen[bytes]:
-        # Without -P, a file in the working folder could stand in for one of our modules.
-        command = [sys.executable, "-P", "-m", *self.arguments]
-        return subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=self.open_files)
+        return subprocess.Popen(
+            # Without -P, a file in the working folder could stand in for one of our modules.
+            [sys.executable, "-P", *self.arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=self.stdout,
+            pass_fds=self.open_files,
+            # Ctrl-C must reach the supervisor alone: a gunicorn worker that is told to stop twice can hang.
+            start_new_session=True,
+            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        )
 
 
 class Supervisor:
-    """Within its `with` block, Ctrl-C or a request to terminate sets `stopping`. Leaving the block ends everything."""
+    """Within its `with` block, Ctrl-C or a request to terminate ends any wait. Leaving the block ends everything."""
 
     def __init__(self) -> None:
-        self.stopping = threading.Event()
+        self._stopping = False
         self._running: dict[Program, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> "Supervisor":
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: self.stopping.set())
+            signal.signal(number, self._stop)
         return self
 
     def __exit__(self, *_: object) -> None:
-        for program, process in self._running.items():
-            process.send_signal(program.stop)
+        for process in self._running.values():
+            process.terminate()
         deadline = time.monotonic() + SECONDS_TO_STOP
         for process in self._running.values():
             with suppress(subprocess.TimeoutExpired):
                 process.wait(max(deadline - time.monotonic(), 0))
-            process.kill()
-            process.wait()
+            _kill_with_its_children(process)
 
     def start(self, program: Program) -> None:
-        if not self.stopping.is_set():
+        if not self._stopping:
             self._running[program] = program.start()
 
     def run_once(self, program: Program) -> int | None:
         """Its exit status, or None if everything is stopping."""
         self.start(program)
-        while not self.stopping.wait(0.1):
+        while self._pause(0.1):
             if self._running[program].poll() is not None:
                 return self._running.pop(program).returncode
         return None
 
     def keep_running(self) -> None:
-        while not self.stopping.wait(SECONDS_BETWEEN_RESTARTS):
+        while self._pause(SECONDS_BETWEEN_RESTARTS):
             for program, process in self._running.items():
                 if process.poll() is not None:
                     logger.error("The %s stopped with status %s. Starting it again.", program.name, process.returncode)
+                    _kill_with_its_children(process)
                     self.start(program)
+
+    def _stop(self, *_: object) -> None:
+        self._stopping = True
+
+    def _pause(self, seconds: float) -> bool:
+        """False as soon as everything is to stop."""
+        end = time.monotonic() + seconds
+        while not self._stopping and time.monotonic() < end:
+            time.sleep(0.1)
+        return not self._stopping
+
+
+def _die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _kill_with_its_children(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

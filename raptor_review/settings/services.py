@@ -31,7 +31,7 @@ def broker(url: str) -> dict[str, Any]:
     if not url:
         folder = str(data_folder("messages"))
         return {
-            "broker_url": "filesystem://",
+            "broker_url": "filesystem://localhost",
             "broker_transport": "raptor_review.jobs.transport:Transport",
             "broker_transport_options": {"data_folder_in": folder, "data_folder_out": folder, "polling_interval": 0.05},
         }

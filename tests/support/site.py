@@ -1,7 +1,6 @@
 """A real `raptor serve` in a folder of its own: gunicorn, Celery's workers and beat, and the default engine."""
 
 import os
-import signal
 import subprocess
 import sys
 import uuid
@@ -15,6 +14,8 @@ import psycopg
 from tests.support.servers import free_port, wait_for
 
 PASSWORD = "an invented passphrase"
+FAX = Path(__file__).parents[2] / "fixtures" / "referrals" / "2-typed-fax.tif"
+FAX_NHS_NUMBER = "9999365981"
 
 
 class Site:
@@ -47,22 +48,15 @@ class Site:
     def serving(self, command="serve"):
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.command, command], env=self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
+                [*self.command, command], env=self.env, cwd=self.folder, stdout=log, stderr=log
             )
         try:
             wait_for(self._is_up, "the site to answer")
             yield self
         finally:
-            self.signal_all(signal.SIGKILL)
+            self.process.terminate()
             self.process.wait()
             print(self.log.read_text())
-
-    def signal_all(self, number) -> bool:
-        """Signal every process of the site, as a terminal does for Ctrl-C. False if there is none left."""
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, number)
-            return True
-        return False
 
     def _is_up(self) -> bool:
         assert self.process.poll() is None, self.log.read_text()

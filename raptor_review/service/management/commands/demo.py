@@ -9,6 +9,7 @@ from raptor_review.accounts import people
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Role
 from raptor_review.ingestion.intake import Incoming, take_in
+from raptor_review.insights.invented import invent_history
 from raptor_review.referrals.models import Referral
 from raptor_review.referrals.workflow import Origin
 from raptor_review.service.management.commands import serve
@@ -25,6 +26,7 @@ class Command(serve.Command):
         if not Entry.objects.filter(action=MADE).exists():
             _make_accounts()
         if not Referral.objects.exists():
+            invent_history()
             for sample in sorted(SAMPLES.iterdir()):
                 take_in([Incoming(sample.name, sample.read_bytes())], Origin(command_actor(), sender="Demo samples"))
         token = people.issue_token(User.objects.get(username=Role.INTEGRATION), command_actor())

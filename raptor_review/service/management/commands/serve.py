@@ -1,3 +1,4 @@
+import os
 import socket
 from typing import Any
 
@@ -20,6 +21,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if settings.ENGINE not in ENGINE_NAMES:
             raise CommandError(f"RAPTOR_ENGINE is {settings.ENGINE!r}. It must be one of: {', '.join(ENGINE_NAMES)}.")
+        if os.geteuid() == 0:
+            self.stderr.write("This is running as root. Give a real site a user of its own.")
         with _listen() as listener:
             try:
                 call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
@@ -38,6 +41,7 @@ class Command(BaseCommand):
                     self.stderr.write("The models are not ready. Until they are, referrals go to a person unread.")
                 for program in (programs.worker(Queue.EXTRACTION), programs.beat(), programs.worker(Queue.LONG)):
                     supervisor.start(program)
+                supervisor.start(programs.duty_alerts())
                 supervisor.keep_running()
         checkpoints.take()
 
