@@ -47,7 +47,7 @@ def read_pages(data: bytes, kind: Kind) -> Iterator[Page]:
     for frame in frames:
         with _decoding(kind):
             image.seek(frame)
-            seen = _as_seen(image)
+            seen = _as_seen(image, data)
         # Pillow decodes every frame into the same memory.
         yield Page(seen.copy() if seen is image and len(frames) > 1 else seen)
 
@@ -106,13 +106,16 @@ def _check_whole(tags: TiffImagePlugin.ImageFileDirectory_v2, file_size: int) ->
         raise cut_short("TIFF image")
 
 
-def _as_seen(image: Image.Image) -> Image.Image:
-    size = _wanted_size(image)
+def _as_seen(image: Image.Image, data: bytes) -> Image.Image:
+    size, stored_size = _wanted_size(image), image.size
     image.draft(None, (round(size[0] / NEARLY_STANDARD), round(size[1] / NEARLY_STANDARD)))
-    image.load()
+    if image.format in ("JPEG", "MPO") and image.mode == "RGB" and size != image.size == stored_size:
+        seen = _resized_jpeg(data, size)
+    else:
+        image.load()
+        seen = _resized(_on_white_paper(image), size)
     # Loading a TIFF or HEIC has already turned it and dropped this tag.
     turn = _EXIF_TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    seen = _resized(_on_white_paper(image), size)
     return seen if turn is None else seen.transpose(turn)
 
 
@@ -166,4 +169,21 @@ def _resized(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     factors = image.width / size[0], image.height / size[1]
     if max(factors) / min(factors) < NEARLY_SQUARE and max(factors) < NEARLY_STANDARD:
         return image
-    return image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.0)
+    import cv2
+    import numpy as np
+
+    # OpenCV interpolates several times faster than Pillow, but would skip thin lines if it shrank by two or more.
+    whole = max(int(factors[0]), 1), max(int(factors[1]), 1)
+    reduced = image if whole == (1, 1) else image.reduce(whole)
+    return Image.fromarray(cv2.resize(np.asarray(reduced), size))
+
+
+def _resized_jpeg(data: bytes, size: tuple[int, int]) -> Image.Image:
+    """For scans at 300 dpi and most photos. Copying them from Pillow to OpenCV would take as long as decoding them."""
+    import cv2
+    import numpy as np
+
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    if pixels is None:
+        raise cut_short("JPEG image")
+    return Image.fromarray(cv2.resize(pixels, size))

@@ -125,12 +125,14 @@ def _leaves(part: Any) -> Iterator[Any]:
 
 
 def _content(part: Any) -> bytes:
+    # Python does not know "base64 " for "base64", and would give the file back undecoded.
+    if encoding := part.get("content-transfer-encoding", "").strip().lower():
+        part.replace_header("content-transfer-encoding", encoding)
     if not part.is_multipart():
         return part.get_payload(decode=True)
     forwarded = part.get_payload(0).as_bytes(policy=email.policy.default.clone(refold_source="none"))
-    if part.get("content-transfer-encoding", "").lower() == "base64":  # Against the standard, but common.
-        return base64.b64decode(forwarded)
-    return forwarded
+    # Encoding a forwarded email is against the standard, but common.
+    return base64.b64decode(forwarded) if encoding == "base64" else forwarded
 
 
 def _is_text(part: Any) -> bool:
@@ -147,7 +149,7 @@ def _text(part: Any) -> str:
         return "\n\n".join(texts[-1:] if part.get_content_subtype() == "alternative" else texts)
     if not _is_text(part):
         return ""
-    payload, charset = part.get_payload(decode=True), part.get_content_charset()
+    payload, charset = _content(part), part.get_content_charset()
     if part.get_content_subtype() == "html":
         return _html_text(payload, charset)
     return bs4.UnicodeDammit(payload, [charset or "utf-8"]).unicode_markup or ""

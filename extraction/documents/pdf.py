@@ -98,7 +98,7 @@ def _drawn(page: pymupdf.Page) -> Page:
         colorspace=pymupdf.csGRAY if grey else pymupdf.csRGB,
     )
     image = Image.frombytes("L" if grey else "RGB", (pixels.width, pixels.height), pixels.samples_mv)
-    return Page(image, visible_words(page, drawing, painted, image))
+    return Page(image, visible_words(page, drawing, painted, pixels))
 
 
 def _is_grey_scan(page: pymupdf.Page, operations: set[str]) -> bool:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 import pymupdf
-from PIL import Image
 
 from extraction.geometry import Box
 from extraction.page.content import PageWord
@@ -28,7 +27,7 @@ _INVISIBLE = 3
 
 
 def visible_words(
-    page: pymupdf.Page, drawing: pymupdf.DisplayList, painted: Painted, image: Image.Image
+    page: pymupdf.Page, drawing: pymupdf.DisplayList, painted: Painted, pixels: pymupdf.Pixmap
 ) -> tuple[PageWord, ...]:
     """`painted` is the page's box log: what is drawn and where, in order."""
     if not any(operation in _TEXT for operation, _ in painted):
@@ -39,7 +38,8 @@ def visible_words(
         for left, top, right, bottom, text, *_ in pymupdf.TextPage(drawing.get_textpage(_FLAGS)).extractWORDS()
         if "\ufffd" not in text
     ]
-    words = [word for word in words if _has_ink(image, word.box)]
+    green = np.frombuffer(pixels.samples_mv, np.uint8).reshape(pixels.height, pixels.width, -1)[..., pixels.n // 2]
+    words = [word for word in words if _has_ink(green, word.box)]
     hidden = list(_hidden_letters(page, painted)) if _may_hide_text(painted) else []
     if not hidden:
         return tuple(words)
@@ -54,14 +54,15 @@ def visible_words(
     return tuple(word for word in words if not is_hidden(word))
 
 
-def _has_ink(image: Image.Image, box: Box) -> bool:
+def _has_ink(shades: np.ndarray, box: Box) -> bool:
     """False for white on white, and for a word that is not wholly on the page."""
     if box.left < 0 or box.top < 0 or box.right > 1 or box.bottom > 1 or not box.area:
         return False
-    edges = box.scaled(*image.size).grown(1, 1)
-    area = max(edges.left, 0), max(edges.top, 0), min(edges.right, image.width), min(edges.bottom, image.height)
-    darkest, lightest = image.crop(area).convert("L").getextrema()
-    return lightest - darkest >= LEAST_CONTRAST  # type: ignore[operator]
+    height, width = shades.shape
+    # With a little paper round it, since a dash or a full stop fills its own box.
+    rows = slice(max(int(box.top * height) - 1, 0), int(box.bottom * height) + 2)
+    area = shades[rows, max(int(box.left * width) - 1, 0) : int(box.right * width) + 2].copy()
+    return area.max() - area.min() >= LEAST_CONTRAST
 
 
 def _may_hide_text(painted: Painted) -> bool:

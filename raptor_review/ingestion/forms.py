@@ -1,3 +1,4 @@
+from itertools import product
 from typing import Any
 
 from django import forms
@@ -9,6 +10,8 @@ from raptor_review.referrals.workflow import Invalid
 from raptor_review.referrals.workflow.clock import clock_from
 from raptor_review.referrals.workflow.errors import MAX_WRITING
 from raptor_review.referrals.workflow.transitions import LIVE
+
+EXAMPLE_TIME = "such as 27/3/2026 14:30"
 
 
 class FilesInput(forms.FileInput):
@@ -26,8 +29,14 @@ class FilesField(forms.Field):
 
 
 class ReceivedField(forms.DateTimeField):
-    widget = forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-    default_error_messages = {"required": "Enter a date and a time.", "invalid": "Enter a date and a time."}
+    """Typed, because a browser's own date control puts the month first if the computer is set to American."""
+
+    widget = forms.DateTimeInput({"autocomplete": "off"}, "%d-%b-%Y %H:%M")
+    input_formats = [
+        f"%d{between}{month}{between}{year} {time}"
+        for between, month, year, time in product("/-. ", ("%m", "%b", "%B"), ("%Y", "%y"), ("%H:%M", "%H.%M"))
+    ]
+    default_error_messages = dict.fromkeys(("required", "invalid"), f"Enter a date and a time, {EXAMPLE_TIME}.")
 
     def validate(self, value: Any) -> None:
         super().validate(value)
@@ -52,7 +61,7 @@ class UploadForm(forms.Form):
     together = forms.BooleanField(label="These are the pages of one referral", required=False)
     received_at = ReceivedField(
         label="When did the hospital receive them? (optional)",
-        help_text="This starts the clock. Leave it empty if they have only just come. A saved email has its own time.",
+        help_text=f"A date and time, {EXAMPLE_TIME}. It starts the clock. Leave it empty if they have only just come.",
         required=False,
     )
 
@@ -62,7 +71,9 @@ class AttachForm(forms.Form):
 
 
 class ReceivedForm(forms.Form):
-    received_at = ReceivedField(label="When did the hospital receive it?")
+    received_at = ReceivedField(
+        label="When did the hospital receive it?", help_text=f"A date and time, {EXAMPLE_TIME}."
+    )
     reason = _reason("Why is it being changed?", "Say why the received time is being changed.")
 
 

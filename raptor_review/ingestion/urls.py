@@ -6,6 +6,7 @@ app_name = "ingestion"
 
 urlpatterns = [
     path("upload/", upload.upload, name="upload"),
+    path("upload/time/", upload.check_time, name="check_time"),
     path("upload/progress/", upload.progress, name="progress"),
     path("attention/", attention.listing, name="attention"),
     path("attention/<int:pk>/", attention.item, name="item"),

@@ -14,7 +14,6 @@ let lastInLine = Promise.resolve();
 function choose(files) {
   chosen.push(...[...files].sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })));
   form.file.value = "";
-  byId("nothing-chosen").hidden = true;
   showChosen();
 }
 
@@ -87,6 +86,14 @@ function post(body, bar) {
   });
 }
 
+async function faultInTime() {
+  if (!form.received_at.value) return "";
+  const body = new URLSearchParams({ received_at: form.received_at.value });
+  // With no answer, go on: the upload itself will say what is wrong.
+  const reply = await fetch(form.dataset.checkTime, { method: "POST", headers: csrfHeader(), body }).catch(() => null);
+  return (await reply?.json().catch(() => null))?.fault ?? "";
+}
+
 function tally() {
   const counts = { stored: count("stored"), "not stored": count("failed"), "still to send": count("sending") };
   const said = Object.entries(counts).filter(([, number]) => number);
@@ -111,11 +118,11 @@ async function follow() {
 
 form.file.addEventListener("change", () => choose(form.file.files));
 form.together.addEventListener("change", showChosen);
-form.addEventListener("submit", (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  byId("nothing-chosen").hidden = chosen.length > 0;
-  // A half-typed time reads as empty, which would start the clock now.
-  if (!chosen.length || !form.received_at.reportValidity()) return;
+  const fault = chosen.length ? await faultInTime() : "Choose a file first.";
+  byId("fault").textContent = fault;
+  if (fault || !chosen.length) return;
   for (const files of form.together.checked ? [chosen] : chosen.map((file) => [file])) {
     lineUp(files, form.received_at.value);
   }

@@ -117,6 +117,6 @@ def test_correcting_the_received_time(client):
     address = url("received", (referral := make_referral()).pk)
     for when, fault in (("2999-01-01T09:00", "in the future"), ("2026-10-25T01:30", "ambiguous")):
         assert fault in client.post(address, {"received_at": when, "reason": "Fax header."}).text
-    client.post(address, {"received_at": "2026-07-01T09:00", "reason": "Fax header."})
+    client.post(address, {"received_at": "1 July 2026 09:00", "reason": "Fax header."})
     referral.refresh_from_db()
     assert referral.received_at == datetime(2026, 7, 1, 8, tzinfo=UTC)

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils import timezone
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from extraction.documents import Refused
 from extraction.documents.refusal import MAX_BYTES, MAX_PAGES, too_large
@@ -54,6 +54,13 @@ def _send(request: HttpRequest, files: list[UploadedFile], form: UploadForm) -> 
         return Result(names, take_in(uploaded(files), origin, time_is_known=bool(stated)))
     except Refused as refusal:
         return Result(names, refusal=str(refusal))
+
+
+@requires(Permission.SEND_REFERRALS)
+@require_POST
+def check_time(request: HttpRequest) -> JsonResponse:
+    """Asked before any file is sent, so that a slip in the time does not mean choosing them all again."""
+    return JsonResponse({"fault": " ".join(map(str, UploadForm(request.POST).errors.get("received_at", ())))})
 
 
 @requires(Permission.SEND_REFERRALS)

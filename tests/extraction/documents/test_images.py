@@ -50,9 +50,10 @@ def test_exif_orientation_is_applied_once(kind, orientation):
     squash=st.sampled_from([(1, 1), (1, 2), (2, 1)]),
     orientation=st.integers(1, 8),
     kind=st.sampled_from(["JPEG", "TIFF"]),
+    mode=st.sampled_from(["L", "RGB"]),
 )
-def test_a_box_survives_every_turn_pixel_shape_and_scale(width, squash, orientation, kind):
-    upright = sheet((width // squash[0], width * 990 // 700 // squash[1]))
+def test_a_box_survives_every_turn_pixel_shape_and_scale(width, squash, orientation, kind, mode):
+    upright = sheet((width // squash[0], width * 990 // 700 // squash[1]), mode=mode)
     dpi = (200 // squash[0], 200 // squash[1])
     image = only_page(with_orientation(upright, orientation, kind, dpi=dpi[::-1] if orientation > 4 else dpi))
     assert_is_the_sheet(image)
@@ -64,6 +65,12 @@ def test_a_standard_fax_is_stretched_and_stays_grey(kind, options):
     image = only_page(saved(sheet((1728, 1174), mode="1"), kind, dpi=(204, 98), **options))
     assert_is_the_sheet(image)
     assert (image.mode, image.width) == ("L", 1728)
+
+
+def test_a_large_sideways_photo_keeps_its_colours():
+    image = only_page(with_orientation(ImageOps.colorize(sheet((2480, 3508)), "blue", "white"), 6, "JPEG"))
+    assert_is_the_sheet(image)
+    assert image.getpixel((400, 580)) == pytest.approx((0, 0, 255), abs=5)
 
 
 def test_a_nonsensical_resolution_is_ignored():
@@ -108,6 +115,24 @@ def test_tiff_pages_keep_their_order_sizes_and_blanks():
     data = saved(pages[0], "TIFF", save_all=True, append_images=pages[1:])
     assert inspect(data).pages == 3
     assert [page.image.tobytes() for page in list(open_pages(data))] == [page.tobytes() for page in pages]
+
+
+def test_each_page_of_a_tiff_has_its_own_turn_and_pixel_shape(tmp_path):
+    with TiffImagePlugin.AppendingTiffWriter(tmp_path / "scan.tif", new=True) as tiff:
+        for size, dpi, orientation in (((700, 495), (200, 100), 1), ((700, 990), None, 6), ((700, 990), None, 3)):
+            stored = sheet(size).transpose(STORED_AS[orientation]) if orientation > 1 else sheet(size)
+            stored.save(tiff, "TIFF", tiffinfo={0x0112: orientation}, dpi=dpi, compression="tiff_lzw")
+            tiff.newFrame()
+    pages = list(open_pages((tmp_path / "scan.tif").read_bytes()))
+    assert [ink_on(page.image).iou(INK) > 0.9 and page.image.size for page in pages] == [(700, 990)] * 3
+
+
+@pytest.mark.parametrize("width", [2480, 3200, 4961])
+def test_shrinking_loses_no_hairline(width):
+    scan = np.full((width * 990 // 700, width), 255, np.uint8)
+    scan[:, 20::41] = 0
+    row = np.asarray(only_page(saved(Image.fromarray(scan), "BMP")))[100] < 250
+    assert np.count_nonzero(row[1:] & ~row[:-1]) == len(range(20, width, 41))
 
 
 def test_a_scanners_thumbnail_is_not_a_page(tmp_path):

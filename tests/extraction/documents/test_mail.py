@@ -27,6 +27,13 @@ def test_a_saved_email_gives_its_words_files_and_the_servers_time(prefix, line_e
     assert (email.text, email.delivered_at, contents(email)) == ("FIT is 120 µg/g", DELIVERED, attached)
 
 
+def test_spaces_after_a_header_and_an_encoded_forward_are_no_obstacle():
+    inner = files.message(files={"a.pdf": (data := files.pdf())})
+    outer = files.message(files={"forwarded": bytes(inner).replace(b": base64", b": base64 ")})
+    (forwarded,) = read(bytes(outer).replace(b"application/octet-stream", b"message/rfc822")).attachments
+    assert contents(read(forwarded.data)) == {"a.pdf": data}
+
+
 def test_an_outlook_message_gives_the_same():
     attached = {"Siân.pdf": files.pdf(), "page.jpg": files.photo()}
     found = inspect(files.outlook_message("FIT is 120 µg/g", attached | {"logo.jpg": files.photo((90, 40))}, DELIVERED))
