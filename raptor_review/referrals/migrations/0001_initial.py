@@ -628,6 +628,22 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="referral",
+            index=models.Index(
+                condition=models.Q(("closed_at", None), ("signed_off_at", None)),
+                fields=["deadline", "id", "status"],
+                name="open_by_deadline",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="referral",
+            index=models.Index(
+                condition=models.Q(("closed_at", None), ("signed_off_at", None)),
+                fields=["received_at", "id", "status"],
+                name="open_by_age",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="referral",
             index=models.Index(fields=["received_at"], name="referral_received"),
         ),
         migrations.AddIndex(

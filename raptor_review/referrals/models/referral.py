@@ -33,6 +33,7 @@ class Status(models.TextChoices):
 # Every referral is open, verified or closed. Someone must still act on an open one, and its clock is running.
 OPEN = (Status.EXTRACTING, Status.NEEDS_REVIEW, Status.IN_REVIEW, Status.ON_HOLD, Status.WITH_LEAD, Status.CLOSING)
 CLOSED = (Status.NOT_A_REFERRAL, Status.DUPLICATE, Status.SPLIT, Status.ERASED)
+_UNFINISHED = models.Q(signed_off_at=None, closed_at=None)
 
 
 class ReferralQuerySet(models.QuerySet["Referral"]):
@@ -100,6 +101,8 @@ class Referral(models.Model):
         indexes = [
             models.Index(fields=["status", "deadline", "id"], name="referral_queue"),
             models.Index(fields=["deadline", "id"], name="referral_deadline"),
+            models.Index(fields=["deadline", "id", "status"], name="open_by_deadline", condition=_UNFINISHED),
+            models.Index(fields=["received_at", "id", "status"], name="open_by_age", condition=_UNFINISHED),
             models.Index(fields=["received_at"], name="referral_received"),
             models.Index(fields=["signed_off_at"], name="referral_signed_off"),
             models.Index(fields=["status", "handed_over_at", "signed_off_at"], name="referral_hand_over"),

@@ -153,7 +153,7 @@ def _receipts(
     referral: Referral, documents: dict[Document, StoredFile], kind: Receipt.Kind, origin: Origin
 ) -> list[tuple[dict[str, Any], dict[str, str]]]:
     """Write a receipt for each document, and give what the trail should say of it: details and patient values."""
-    entries, email = [], origin.email and keep_document(origin.email)
+    entries, email = [], keep_document(origin.email) if origin.email else None
     for document, file in documents.items():
         texts = {"filename": file.filename, "sender": origin.sender, "reference": origin.reference[:200]}
         texts = {name: storable(text) for name, text in texts.items()}
