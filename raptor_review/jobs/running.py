@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import lru_cache
 
 from celery.exceptions import SoftTimeLimitExceeded
+from extraction.errors import SetupError
 from extraction.pipeline import Extractor
 
 from audit.trail import record
@@ -41,9 +42,10 @@ def run(referral_id: int) -> None:
             _fail(lease, str(refusal))
         except SoftTimeLimitExceeded:
             _fail(lease, leases.TOO_SLOW)
-        except EngineUnavailable as error:
+        except (EngineUnavailable, SetupError) as error:
             logger.warning("Referral %s: %s", referral_id, error)
-            _fail(lease, f"The model could not be used. {error}", WAITS_FOR_THE_ENGINE)
+            waits = WAITS_FOR_THE_ENGINE if isinstance(error, EngineUnavailable) else ()
+            _fail(lease, f"The model could not be used. {error}", waits)
         except Exception as error:
             # The error's own text is left out of the log, since it may quote the form.
             kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
+from extraction.engines import DEFAULT_ENGINE, ENGINE_NAMES
 from raptor_review.settings import environment, services
 
 # Whatever any part of the app writes may hold patient data.
@@ -26,9 +27,9 @@ PORT = environment.number("PORT", 8000, low=1, high=65535)
 BASE_URL = environment.text("BASE_URL", f"http://127.0.0.1:{PORT}").rstrip("/")
 WEB_WORKERS = environment.number("WEB_WORKERS", 2, low=1, high=64)
 EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 1, low=1, high=64)
-ENGINE = environment.text("ENGINE", "compact")
+ENGINE = environment.choice("ENGINE", ENGINE_NAMES, DEFAULT_ENGINE)
 MODEL = environment.text("MODEL")
-EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 900 if ENGINE == "compact" else 3600, low=1)
+EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 900 if ENGINE == DEFAULT_ENGINE else 3600, low=1)
 
 INSTALLED_APPS = [
     "raptor_review.service",

@@ -12,6 +12,7 @@ from django.utils import timezone
 from audit.models import Entry
 from audit.trail import Actor
 from extraction.engines import EngineUnavailable
+from extraction.errors import SetupError
 from raptor_review.celery import app
 from raptor_review.jobs import leases, liveness, queue, running, tasks
 from raptor_review.jobs.models import Job, Pulse
@@ -109,6 +110,7 @@ def test_the_upright_page_replaces_the_one_that_was_opened(reader, django_captur
     ("error", "tries", "sentence"),
     [
         (EngineUnavailable("The server is away."), 5, "The server is away."),
+        (SetupError("Run raptor fetch_models."), 1, "Run raptor fetch_models."),
         (KeyError("Okafor"), 3, "The reader failed on this referral (KeyError)."),
         (SoftTimeLimitExceeded(), 1, "took too long"),
     ],

@@ -7,7 +7,6 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
 
 from audit import checkpoints
-from extraction.engines import ENGINE_NAMES
 from raptor_review.celery import Queue
 from raptor_review.oversight.configuration import record_changes
 from raptor_review.service import programs
@@ -19,8 +18,6 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if settings.ENGINE not in ENGINE_NAMES:
-            raise CommandError(f"RAPTOR_ENGINE is {settings.ENGINE!r}. It must be one of: {', '.join(ENGINE_NAMES)}.")
         if os.geteuid() == 0:
             self.stderr.write("This is running as root. Give a real site a user of its own.")
         with _listen() as listener:
