@@ -35,8 +35,8 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/lint-imports --no-cache
 
 # Pins whatever is installed now.
-constraints:
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+constraints: .venv/has-test .venv/has-lint .venv/has-vlm
+	$(BIN)/python .ci/constraints.py > constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
