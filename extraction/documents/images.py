@@ -82,7 +82,8 @@ def _open(data: bytes, kind: Kind) -> tuple[Image.Image, list[int]]:
 
 
 def _page_frames(image: Image.Image, file_size: int) -> list[int]:
-    pages, previews = [], []
+    pages: list[int] = []
+    previews: list[int] = []
     frame = 0
     while True:
         try:

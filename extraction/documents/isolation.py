@@ -30,7 +30,7 @@ class _Inspector:
     def __init__(self) -> None:
         self.socket, theirs = socket.socketpair()
         with theirs:
-            self.process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=theirs)
+            self.process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stdin=theirs.fileno())
 
     def ask(self, question: bytes | str) -> Any:
         self.socket.settimeout(TIME_LIMIT_SECONDS)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.message import EmailMessage
+from email.message import Message
 from typing import Any
 
 import bs4
@@ -36,6 +36,10 @@ def read_email(data: bytes, kind: Kind) -> Email:
     return found
 
 
+def sender_in(headers: bytes) -> str:
+    return _header(email.message_from_bytes(headers), "from")
+
+
 def _from_mime(data: bytes) -> Email:
     stream = io.BytesIO(data)
     stream.seek(email_start(data))
@@ -53,16 +57,18 @@ def _from_mime(data: bytes) -> Email:
 def _from_outlook(data: bytes) -> Email:
     import extract_msg
 
+    def content(attached: object) -> bytes:
+        if isinstance(attached, extract_msg.MSGFile):
+            return attached.exportBytes()
+        # A link to a shared drive, or a broken attachment, is refused by itself, as an empty file.
+        return attached if isinstance(attached, bytes) else b""
+
+    carry_on = extract_msg.enums.ErrorBehavior.RTFDE | extract_msg.enums.ErrorBehavior.ATTACH_SUPPRESS_ALL
     message: Any
-    with extract_msg.openMsg(data, errorBehavior=extract_msg.enums.ErrorBehavior.RTFDE) as message:
+    with extract_msg.openMsg(data, errorBehavior=carry_on) as message:
         files = [
-            (
-                attachment.name or "",
-                attachment.data.exportBytes() if isinstance(attachment.data, extract_msg.MSGFile) else attachment.data,
-                getattr(attachment, "hidden", False),
-            )
+            (attachment.name or "", content(attachment.data), getattr(attachment, "hidden", False))
             for attachment in message.attachments
-            # One that is a link to a shared drive has no data, and fails as damage would.
             if _is_document(attachment.getMimetype() or "")
         ]
         text = message.body or _html_text(message.htmlBody or b"", None)
@@ -101,13 +107,13 @@ def _is_decoration(data: bytes, inline: bool) -> bool:
     return short < 600 or (short < 1200 and not 1.15 < long / short < 2.4)
 
 
-def _header(message: EmailMessage, name: str) -> str:
+def _header(message: Message, name: str) -> str:
     """As free text, because an address that breaks the rules is still worth showing."""
     written = next((value for key, value in message.raw_items() if key.lower() == name), "")
     return " ".join(email.policy.default.header_fetch_parse("subject", written).split())
 
 
-def _delivered(message: EmailMessage) -> datetime | None:
+def _delivered(message: Message) -> datetime | None:
     """The time stamped by the last server. The Date header is only the sender's clock."""
     with suppress(ValueError, OverflowError):
         stamped = email.utils.parsedate_to_datetime(_header(message, "received").rpartition(";")[2])

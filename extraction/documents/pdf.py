@@ -14,6 +14,8 @@ from extraction.documents.refusal import Refused, check_pages, check_pixels, cut
 
 # MuPDF would print its complaints on standard output, among the results.
 pymupdf.TOOLS.mupdf_display_errors(False)
+# In pixels. Word's tick boxes are hairlines, which a viewer keeps visible and which would otherwise all but vanish.
+pymupdf.TOOLS.set_graphics_min_line_width(1.35)
 
 
 def count_pages(data: bytes) -> int:

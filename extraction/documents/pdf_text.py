@@ -4,6 +4,7 @@ A word in doubt is left out. That is safe, because its ink is then read like any
 guess, or a value that was painted over, is not.
 """
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +25,9 @@ _TEXT = ("fill-text", "stroke-text")
 _PICTURES = ("fill-image", "fill-shade")
 _FLAGS = pymupdf.TEXT_CLIP | pymupdf.TEXT_ACCURATE_BBOXES | pymupdf.TEXT_IGNORE_ACTUALTEXT
 _INVISIBLE = 3
+# In these fonts a tick is stored as a "3" or a "4".
+_PICTURE_FONT = re.compile(r"dingbats|wingdings|webdings|zadb", re.IGNORECASE)
+_UNKNOWN_LETTER = re.compile(r"[\ufffd\ue000-\uf8ff]")
 
 
 def visible_words(
@@ -36,11 +40,13 @@ def visible_words(
     words = [
         PageWord(text, Box(left * across, top * down, right * across, bottom * down))
         for left, top, right, bottom, text, *_ in pymupdf.TextPage(drawing.get_textpage(_FLAGS)).extractWORDS()
-        if "\ufffd" not in text
+        if not _UNKNOWN_LETTER.search(text)
     ]
     green = np.frombuffer(pixels.samples_mv, np.uint8).reshape(pixels.height, pixels.width, -1)[..., pixels.n // 2]
     words = [word for word in words if _has_ink(green, word.box)]
-    hidden = list(_hidden_letters(page, painted)) if _may_hide_text(painted) else []
+    words = _not_struck_out(words, page, painted)
+    may_draw_ticks = page.first_widget or any(_PICTURE_FONT.search(font[3]) for font in page.get_fonts())
+    hidden = list(_hidden_letters(page, painted)) if may_draw_ticks or _may_hide_text(painted) else []
     if not hidden:
         return tuple(words)
     letters = np.array([letter for letter, _ in hidden])
@@ -63,6 +69,25 @@ def _has_ink(shades: np.ndarray, box: Box) -> bool:
     rows = slice(max(int(box.top * height) - 1, 0), int(box.bottom * height) + 2)
     area = shades[rows, max(int(box.left * width) - 1, 0) : int(box.right * width) + 2].copy()
     return area.max() - area.min() >= LEAST_CONTRAST
+
+
+def _before_rotation(page: pymupdf.Page) -> tuple[float, float, int]:
+    """Width, height and quarter turns. PyMuPDF logs and traces the page as it is before /Rotate."""
+    quarters, (width, height) = page.rotation // 90, page.rect[2:]
+    return (height, width, quarters) if quarters % 2 else (width, height, quarters)
+
+
+def _not_struck_out(words: list[PageWord], page: pymupdf.Page, painted: Painted) -> list[PageWord]:
+    """With changes tracked, a 17 that was replaced by 176 is stored as the one word "17176"."""
+    width, height, quarters = _before_rotation(page)
+    paths = np.array([area for operation, area in painted if operation.endswith("-path")]).reshape(-1, 4)
+    boxes = (word.box.turned(-quarters) for word in words)
+    edges = np.array([(box.left, box.top, box.right, box.bottom) for box in boxes]).reshape(-1, 4, 1)
+    left, top, right, bottom = (edges * [[width], [height], [width], [height]]).transpose(1, 0, 2)
+    start, upper, end, lower = paths.T
+    start, upper, end, lower = paths[lower - upper < np.minimum(THINNEST_COVER, end - start)].T
+    through = (abs(upper + lower - top - bottom) / 2 < (bottom - top) / 3) & (start < right - 1) & (end > left + 1)
+    return [word for word, struck in zip(words, through.any(axis=1), strict=True) if not struck]
 
 
 def _may_hide_text(painted: Painted) -> bool:
@@ -99,15 +124,15 @@ def _covers(page: pymupdf.Page, painted: Painted) -> Iterator[tuple[float, ...]]
 
 def _hidden_letters(page: pymupdf.Page, painted: Painted) -> Iterator[tuple[str, Box]]:
     covers = np.array(list(_covers(page, painted))).reshape(-1, 5)
-    # PyMuPDF traces the page as it is before /Rotate.
-    quarters = page.rotation // 90
-    width, height = (page.rect.height, page.rect.width) if quarters % 2 else (page.rect.width, page.rect.height)
+    width, height, quarters = _before_rotation(page)
     for span in page.get_texttrace():
         areas = np.array([letter[3] for letter in span["chars"]]).reshape(-1, 4)
         centres = (areas[:, None, :2] + areas[:, None, 2:]) / 2
         later = covers[covers[:, 0] > span["seqno"]]
         hidden = ((later[:, 1:3] <= centres) & (centres <= later[:, 3:])).all(axis=2).any(axis=1)
-        hidden |= span["type"] == _INVISIBLE or span["opacity"] < LEAST_OPACITY
+        hidden |= (
+            span["type"] == _INVISIBLE or span["opacity"] < LEAST_OPACITY or bool(_PICTURE_FONT.search(span["font"]))
+        )
         for index in hidden.nonzero()[0]:
             box = Box(*areas[index]).scaled(1 / width, 1 / height).turned(quarters)
             yield chr(max(span["chars"][index][0], 0)), box

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from extraction.documents.isolation import inspect_apart
 from raptor_review.ingestion import attention
 from raptor_review.ingestion.intake import Outcome, take_in
 from raptor_review.ingestion.unpacking import Incoming
@@ -23,6 +24,8 @@ def use_item(item: AttentionItem, person: Person, copies: Sequence[Incoming], in
         raise workflow.Invalid("There is no original to use. Choose a readable copy.")
     files = copies or [Incoming(item.filename, item.document.read() if item.document else b"")]
     outcome = take_in(files, _origin_of(item, person), into=into, text_will_do=True)
+    if not copies:
+        Document.objects.filter(attention_items=item).update(media_type=inspect_apart(files[0].data).media_type)
     attention.close(item, person, "", outcome.received[0].referral)
     return outcome
 

@@ -20,6 +20,7 @@ from raptor_review.ingestion.routes import RouteError, Step
 from raptor_review.ingestion.unpacking import Incoming
 from raptor_review.referrals.models import Route
 from raptor_review.referrals.workflow import Origin
+from raptor_review.referrals.workflow.clock import EARLIEST
 
 ACTOR = Actor("watched folder", Route.FOLDER)
 STORED, REFUSED = "stored", "refused"
@@ -83,7 +84,8 @@ def _take(folder: Path, path: Path, their_now: float) -> None:
 
 def _store(path: Path, name: str, found: os.stat_result, age: float) -> str:
     """Returns the subfolder that the file now belongs in."""
-    origin = Origin(ACTOR, min(datetime.fromtimestamp(found.st_ctime, UTC), timezone.now()))
+    arrived, now = datetime.fromtimestamp(found.st_ctime, UTC), timezone.now()
+    origin = Origin(ACTOR, arrived if EARLIEST < arrived < now else now)
     try:
         if not stat.S_ISREG(found.st_mode):
             raise Refused("This is a link or a device, and is not followed. Copy the file itself.")

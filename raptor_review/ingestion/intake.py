@@ -41,7 +41,10 @@ def take_in(
     Unless the `time_is_known`, a saved email counts from when its server delivered it.
     A file that `may_be_unfinished` and looks it raises `Incomplete`, and leaves no trace.
     """
+    # What the workflow would refuse is refused before anything is stored.
     clock_from(origin.received_at)
+    if into and (obstacle := workflow.obstacle(into, workflow.Move.ATTACH, None)):
+        raise obstacle
     contents = unpack(files, text_will_do=text_will_do or into is not None)
     if not contents.parcels:
         _refuse_to_anyone_waiting(contents, origin, may_be_unfinished)

@@ -13,6 +13,7 @@ from imapclient import SEEN, IMAPClient, exceptions
 
 from audit.trail import Actor
 from extraction.documents import Refused
+from extraction.documents.mail import sender_in
 from extraction.documents.refusal import check_size
 from raptor_review.ingestion import attention
 from raptor_review.ingestion.intake import take_in
@@ -90,8 +91,8 @@ def _take(client: IMAPClient, mailbox: Mailbox, validity: int, uid: int) -> None
 
 def _store(client: IMAPClient, mailbox: Mailbox, uid: int) -> None:
     with _explained():
-        about = client.fetch([uid], ["INTERNALDATE", "RFC822.SIZE", "ENVELOPE"])[uid]
-    sender = ", ".join(map(str, about[b"ENVELOPE"].from_ or ()))
+        about = client.fetch([uid], ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[HEADER]"])[uid]
+    sender = sender_in(about[b"BODY[HEADER]"])
     origin = Origin(ACTOR, max(min(about[b"INTERNALDATE"], timezone.now()), EARLIEST), sender=sender)
     try:
         check_size(about[b"RFC822.SIZE"])

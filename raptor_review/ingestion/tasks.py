@@ -6,14 +6,16 @@ from raptor_review.celery import every
 from raptor_review.ingestion import folder, mailbox, routes
 from raptor_review.referrals.models import Route
 
-if watched := settings.WATCH_FOLDER:
+if settings.WATCH_FOLDER:
+    watched = settings.WATCH_FOLDER
 
     @every(settings.POLL_SECONDS[Route.FOLDER])
     def poll_folder() -> None:
         routes.poll(Route.FOLDER, folder.steps(watched))
 
 
-if account := settings.MAILBOX:
+if settings.MAILBOX:
+    account = settings.MAILBOX
 
     @every(settings.POLL_SECONDS[Route.MAILBOX])
     def poll_mailbox() -> None:

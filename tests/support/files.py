@@ -87,8 +87,12 @@ def compound(streams):
 
 
 def outlook_message(text, files, delivered_at):
-    """A .msg file, laid out as [MS-OXMSG] describes."""
+    """A .msg file, laid out as [MS-OXMSG] describes. A file may be None, for a link, or a forwarded email's files."""
+    names = {f"__nameid_version1.0/__substg1.0_000{index}0102": b"" for index in (2, 3, 4)}
+    return compound(names | _outlook_streams("", text, files, delivered_at))
 
+
+def _outlook_streams(root, text, files, delivered_at):
     def strings(folder, values):
         return {f"{folder}__substg1.0_{tag}001F": value.encode("utf-16-le") for tag, value in values.items()}
 
@@ -96,15 +100,18 @@ def outlook_message(text, files, delivered_at):
         return struct.pack("<IIQ", tag, 6, value)
 
     ticks = int(delivered_at.timestamp() + 11_644_473_600) * 10**7
-    counts = struct.pack("<8x4I8x", 0, len(files), 0, len(files))
+    counts = struct.pack("<8x4I", 0, len(files), 0, len(files)) + (b"" if root else bytes(8))
     streams = {
-        "__properties_version1.0": counts + number(0x340D0003, 0x40000) + number(0x0E060040, ticks),
-        **{f"__nameid_version1.0/__substg1.0_000{index}0102": b"" for index in (2, 3, 4)},
-        **strings("", {"001A": "IPM.Note", "0037": "Urgent referral", "5D01": "gp@surgery.example", "1000": text}),
+        f"{root}__properties_version1.0": counts + number(0x340D0003, 0x40000) + number(0x0E060040, ticks),
+        **strings(root, {"001A": "IPM.Note", "0037": "Urgent referral", "5D01": "gp@surgery.example", "1000": text}),
     }
     for index, (name, data) in enumerate(files.items()):
-        folder = f"__attach_version1.0_#{index:08X}/"
+        folder = f"{root}__attach_version1.0_#{index:08X}/"
+        method = {bytes: 1, type(None): 2, dict: 5}[type(data)]
         streams |= strings(folder, {"3707": name})
-        streams[f"{folder}__substg1.0_37010102"] = data
-        streams[f"{folder}__properties_version1.0"] = bytes(8) + number(0x37050003, 1)
-    return compound(streams)
+        streams[f"{folder}__properties_version1.0"] = bytes(8) + number(0x37050003, method)
+        if isinstance(data, dict):
+            streams |= _outlook_streams(f"{folder}__substg1.0_3701000D/", "Forwarded", data, delivered_at)
+        elif data:
+            streams[f"{folder}__substg1.0_37010102"] = data
+    return streams

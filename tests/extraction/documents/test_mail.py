@@ -41,6 +41,12 @@ def test_an_outlook_message_gives_the_same():
     assert (found.email.delivered_at, contents(found.email)) == (DELIVERED, attached)
 
 
+def test_an_outlook_message_can_forward_another_and_link_to_a_file():
+    inner = {"a.pdf": files.pdf()}
+    attached = contents(read(files.outlook_message("See these", {"Fwd": inner, "on the drive.pdf": None}, DELIVERED)))
+    assert (contents(read(attached["Fwd"])), attached["on the drive.pdf"]) == (inner, b"")
+
+
 def test_html_is_read_as_it_is_shown():
     message = files.message("View this in HTML.")
     message.add_alternative(

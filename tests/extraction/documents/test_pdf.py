@@ -117,6 +117,26 @@ def test_shading_behind_text_and_a_tint_over_it_hide_nothing(paper):
     assert words(paper) == {"Label", "shaded"}
 
 
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_a_word_that_is_partly_struck_out_is_left_to_be_read_from_its_ink(paper, rotation):
+    paper.insert_text((100, 100), "17176")
+    paper.draw_line((100, 97), (112, 97), width=0.7)
+    paper.draw_line((100, 301), (130, 301), width=0.7)
+    paper.set_rotation(rotation)
+    assert words(paper) == {"Label"}
+
+
+def test_a_tick_is_not_read_as_the_digit_that_stores_it(paper):
+    paper.insert_text((100, 100), "4", fontname="zadb")
+    paper.insert_text((100, 200), "3")
+    assert words(paper) == {"Label", "3"}
+
+
+def test_a_hairline_stays_visible(paper):
+    paper.draw_rect((400, 700, 412, 712), width=0.01)
+    assert ink_on(read(paper).image).bottom > 0.84
+
+
 def test_a_hidden_layer_is_neither_drawn_nor_read(paper):
     paper.insert_text((100, 100), "draft", oc=paper.parent.add_ocg("Draft", on=False))
     assert words(paper) == {"Label"}
