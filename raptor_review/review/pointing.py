@@ -16,6 +16,8 @@ ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK, MarkKind.EMPTY
 LONGEST_RUN = 10
 # Words further apart than this many times their height are not one value.
 WIDEST_GAP = 2.5
+# The most that a table of ticks takes of its page.
+COLUMN_WIDTH, TABLE_HEIGHT = 0.06, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,25 @@ def offer_around(field: Field, content: PageContent, box: Box, typed: Value = No
     return (
         best[0] if best and not (field.pattern and check_value(field, best[0].value)) else offer_in(field, content, box)
     )
+
+
+def heading_over(field: Field, content: PageContent, box: Box) -> Box | None:
+    """The heading of the column that a mark is in, unless the words that give it its meaning stand beside it."""
+    if box.width > COLUMN_WIDTH:
+        return None
+    near = [
+        word for word in content.words if abs(word.box.x - box.x) < 1.5 * COLUMN_WIDTH and word.box.top < box.bottom
+    ]
+    options = [word.box for word in near if _read(field, word.text) is not None]
+    if any(option.bottom > box.top for option in options):
+        return None
+    above = [
+        option for option in options if abs(option.x - box.x) < COLUMN_WIDTH / 2 and box.y - option.y < TABLE_HEIGHT
+    ]
+    # A word with a box of its own beside it is an earlier question's option, and heads nothing.
+    boxes = [mark.box.grown(COLUMN_WIDTH, 0) for mark in content.marks]
+    nearest = max(above, key=lambda option: option.y, default=None)
+    return None if nearest is None or any(mark.holds(nearest.x, nearest.y) for mark in boxes) else nearest
 
 
 def _runs_through(words: tuple[PageWord, ...], index: int) -> Iterator[tuple[PageWord, ...]]:

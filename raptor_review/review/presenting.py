@@ -1,14 +1,21 @@
 """A referral as the review screen shows it. Every value is put into words here, so the browser parses none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
 
+from extraction.geometry import Box
+from extraction.page.content import PageContent
 from extraction.results import Reason
 from extraction.schema import Field, FieldType, Role, Schema
 from extraction.values import check_value, display_value
 from raptor_review.referrals.models import FieldState, Referral, State
+from raptor_review.review.pointing import heading_over
+
+Contents = Callable[[int], PageContent]
 
 # How the screen names the decision that left a field in each state.
 DECIDED = {
@@ -30,7 +37,12 @@ class Section:
     flagged: bool = False
 
 
-def sections_of(schema: Schema, states: list[FieldState]) -> list[Section]:
+def contents_of(referral: Referral) -> Contents:
+    """The words and marks on each page, read from the database only if they are needed."""
+    return cache(lambda position: referral.pages.get(position=position).words_and_marks)
+
+
+def sections_of(schema: Schema, states: list[FieldState], contents: Contents) -> list[Section]:
     """The flagged fields, then the rest in their groups. A field stays put once decided, so nothing moves."""
     by_key = {state.key: state for state in states}
     flagged: list[dict[str, Any]] = []
@@ -38,13 +50,13 @@ def sections_of(schema: Schema, states: list[FieldState]) -> list[Section]:
     for field in schema.fields:
         state = by_key[field.key]
         (flagged if state.reasons else groups.setdefault(field.group, [])).append(
-            _question(field, state) | answer_of(field, state)
+            _question(field, state) | answer_of(field, state, contents)
         )
     rest = [Section(schema.group_label(group), fields) for group, fields in groups.items()]
     return [Section("To check", flagged, flagged=True), *rest] if flagged else rest
 
 
-def answer_of(field: Field, state: FieldState) -> dict[str, Any]:
+def answer_of(field: Field, state: FieldState, contents: Contents) -> dict[str, Any]:
     """The part of a field that a decision changes."""
     standing = State.PREDICTED if state.is_open else State(state.state)
     remarks = {"From": state.source, "Fails a check. Kept because": state.kept_because}
@@ -53,7 +65,8 @@ def answer_of(field: Field, state: FieldState) -> dict[str, Any]:
         "text": display_value(field, state.value),
         "page": state.page,
         "box": state.box,
-        "question": state.question_box if state.page == state.question_page else None,
+        "supported": state.box_supported,
+        "heading": _heading(field, state, contents),
         "decided": DECIDED.get(standing),
         "standing": STANDINGS.get(standing, str(standing.label)),
         "problem": None if state.kept_because else check_value(field, state.value, timezone.localdate()),
@@ -74,12 +87,21 @@ def patient_of(referral: Referral) -> dict[str, str]:
     }
 
 
+def _heading(field: Field, state: FieldState, contents: Contents) -> list[float] | None:
+    if not (field.type in (FieldType.BOOLEAN, FieldType.CHOICE) and state.page and state.box):
+        return None
+    heading = heading_over(field, contents(state.page), Box(*state.box))
+    return heading and heading.to_json()
+
+
 def _question(field: Field, state: FieldState) -> dict[str, Any]:
     options = (True, False) if field.type == FieldType.BOOLEAN else field.choices
     narrative = field.role == Role.NARRATIVE
     long_text = field.type == FieldType.TEXT and len(str(state.value or "")) > LONG_TEXT
     return {
         "title": field.title,
+        "question": state.question_box,
+        "questionPage": state.question_page,
         "identity": field.identity,
         "narrative": narrative,
         "options": [display_value(field, option) for option in options],

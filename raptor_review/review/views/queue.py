@@ -13,6 +13,7 @@ from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission
 from raptor_review.configuration.schemas import current_schema
 from raptor_review.referrals import workflow
+from raptor_review.referrals.models import Referral
 from raptor_review.review import listing
 from raptor_review.review.templatetags.review import REASON_LABELS
 
@@ -75,11 +76,10 @@ def search(request: HttpRequest) -> HttpResponse:
 @requires(Permission.REVIEW)
 @require_POST
 def take_next(request: HttpRequest) -> HttpResponse:
-    return redirect(address_of_next(workflow.Person.of(request)))
+    return redirect(address_of_next(workflow.take_next(workflow.Person.of(request))))
 
 
-def address_of_next(person: workflow.Person) -> str:
-    referral = workflow.take_next(person)
+def address_of_next(referral: Referral | None) -> str:
     return reverse("review:referral", args=[referral.pk]) if referral else f"{reverse('review:queue')}?finished"
 
 

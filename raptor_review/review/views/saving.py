@@ -13,13 +13,14 @@ from django.views.decorators.http import require_POST
 
 from extraction.geometry import Box
 from extraction.values import UnreadableValue, check_value, display_value, parse_value, same_value
-from raptor_review.accounts.access import requires
+from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Action, Referral
 from raptor_review.referrals.workflow import Choice, Move, Person
 from raptor_review.review.pointing import offer_around, offer_in
-from raptor_review.review.presenting import answer_of, patient_of
+from raptor_review.review.presenting import answer_of, contents_of, patient_of
+from raptor_review.review.viewing import record_view_unless_recent
 from raptor_review.review.views.queue import address_of_next
 
 Json = dict[str, Any]
@@ -107,10 +108,12 @@ def save(request: HttpRequest, referral: Referral, body: Save) -> Json:
     referral = workflow.decide(referral, person, body.version, choices, sign_off=body.sign_off, token=body.token)
     if body.sign_off:
         messages.success(request, f"{referral} is signed off.")
-        return {"fields": [], "next": address_of_next(person)}
+        following = workflow.take_next(person)
+        return {"fields": [], "next": address_of_next(following), "finished": following is None}
+    contents = contents_of(referral)
     states = referral.fields.filter(key__in=[choice.key for choice in choices])
     return {
-        "fields": [answer_of(referral.schema.by_key[state.key], state) for state in states],
+        "fields": [answer_of(referral.schema.by_key[state.key], state, contents) for state in states],
         "referral": {"version": referral.version, "patient": patient_of(referral)},
     }
 
@@ -131,6 +134,7 @@ def understand(request: HttpRequest, referral: Referral, body: Question) -> Json
     if not body.box:
         fault = check_value(field, typed, today)
         return {"text": display_value(field, typed), "error": fault, "needs_reason": bool(fault)}
+    record_view_unless_recent(referral.pk, actor_of(request))
     content = get_object_or_404(referral.pages, position=body.page or 0).words_and_marks
     offer = offer_around(field, content, body.box, typed) if body.widen else offer_in(field, content, body.box)
     agrees = typed is not None and same_value(field, offer.value, typed)

@@ -9,12 +9,15 @@ from raptor_review.accounts.roles import Permission
 from raptor_review.referrals.access_log import original_reply, page_reply
 from raptor_review.referrals.models import Document, Page, Referral
 from raptor_review.review.pointing import targets_on
+from raptor_review.review.viewing import record_view_unless_recent
 
 
 @requires(Permission.VIEW_REFERRALS)
 @require_safe
 def page_image(request: HttpRequest, pk: int, position: int) -> FileResponse:
-    return page_reply(get_object_or_404(Page.objects.defer("content"), referral=pk, position=position))
+    page = get_object_or_404(Page.objects.defer("content"), referral=pk, position=position)
+    record_view_unless_recent(pk, actor_of(request))
+    return page_reply(page)
 
 
 @requires(Permission.VIEW_REFERRALS)

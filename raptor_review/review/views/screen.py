@@ -16,7 +16,8 @@ from raptor_review.referrals.duplicates import possible_duplicates
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Move
 from raptor_review.review.history import history_of
-from raptor_review.review.presenting import patient_of, sections_of
+from raptor_review.review.presenting import contents_of, patient_of, sections_of
+from raptor_review.review.viewing import record_view_unless_recent
 
 DUPLICATES_SHOWN = 3
 # Named in the page's head, so that the browser fetches them together and not one import after another.
@@ -28,7 +29,7 @@ MODULES = sorted(f"js/review/{path.name}" for path in (settings.ASSETS_DIR / "st
 def show(request: HttpRequest, pk: int) -> HttpResponse:
     referral, user = get_object_or_404(Referral, pk=pk), signed_in(request)
     record_view(referral, actor_of(request))
-    receipts = list(referral.receipts.select_related("document"))
+    receipts = list(referral.receipts.select_related("document", "email"))
     context = {
         "referral": referral,
         "receipts": receipts,
@@ -40,7 +41,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     if referral.status == Status.ERASED or not states:
         return render(request, "review/nothing_to_show.html", context)
 
-    sections = sections_of(referral.schema, states)
+    sections = sections_of(referral.schema, states, contents_of(referral))
     fields = [field for section in sections for field in section.fields]
     obstacle = workflow.obstacle(referral, Move.DECIDE, user)
     pages = [
@@ -88,4 +89,5 @@ def history(request: HttpRequest, pk: int) -> HttpResponse:
     referral = get_object_or_404(Referral, pk=pk)
     if not (field := referral.schema.by_key.get(request.GET.get("key", ""))):
         raise Http404
+    record_view_unless_recent(pk, actor_of(request))
     return render(request, "review/parts/history.html", {"events": history_of(referral, field)})

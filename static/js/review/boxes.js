@@ -1,7 +1,7 @@
 // The boxes over the scan.
 
 import { grown, height, width } from "./geometry.js";
-import { keys, referral, screen, shown, toneOf } from "./record.js";
+import { keys, referral, screen, shown, showsNoValue, toneOf } from "./record.js";
 import { scan, sheetOf } from "./viewer.js";
 
 /** Outlines stand a little off the ink, so as not to hide a stroke or a decimal point. */
@@ -19,8 +19,7 @@ export function drawBoxes() {
   const layers = referral.pages.map(() => []);
   for (const { page, box } of referral.unused) layers[page - 1].push(rectangle(outlineOf(box), "outline unused"));
   for (const field of keys.map(shown).filter(({ box }) => box)) {
-    const supportsNothing = !field.text || (field.needsBox && !field.draft?.box);
-    const state = `${toneOf(field)}${supportsNothing ? " blank" : ""}${field.key === screen.selected ? " selected" : ""}`;
+    const state = `${toneOf(field)}${showsNoValue(field) ? " blank" : ""}${field.key === screen.selected ? " selected" : ""}`;
     const evidence = rectangle(field.box, `evidence ${state}`);
     evidence.dataset.field = field.key;
     layers[field.page - 1].push(rectangle(outlineOf(field.box), `outline ${state}`), evidence);

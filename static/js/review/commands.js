@@ -61,6 +61,8 @@ const ANYWHERE = {
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // Held down, any other key would decide one field after another.
 const REPEATABLE = new Set(["next", "previous", "zoom-in", "zoom-out"]);
+// A second tap of the Enter that signed one referral off must not confirm a field of the next.
+const DOUBLE_TAP_MS = 400;
 
 function run(name) {
   (LOOKING[name] ?? (canEdit() ? EDITING[name] : null))?.();
@@ -93,6 +95,7 @@ function typeOver(event, name) {
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.target.closest("dialog") || document.querySelector("dialog[open]")) return;
   const name = nameOf(event);
+  if (name === "Enter" && performance.now() - screen.arrivedAt < DOUBLE_TAP_MS) return;
   const typing = event.target.matches(".value:not([readonly])");
   const onRow = !typing && event.target.matches(".row, .value, .option, body");
   const arrow = ARROWS[event.key];
@@ -111,12 +114,11 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("keyup", ({ key }) => key === " " && setPanning(false));
 addEventListener("blur", () => setPanning(false));
 
-const list = byId("fields");
-list.addEventListener("focusin", ({ target }) => {
+document.addEventListener("focusin", ({ target }) => {
   const key = target.closest(".row")?.dataset.key;
   if (key && key !== screen.selected) select(key, { focus: false });
 });
-list.addEventListener("input", ({ target }) => editing.type(target.value));
+document.addEventListener("input", ({ target }) => target.matches(".value") && editing.type(target.value));
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-do], [data-goto], [data-nudge], [data-unused], .option, .crop");

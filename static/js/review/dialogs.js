@@ -1,6 +1,6 @@
 // The small dialogs: a reason, a source, a note, a field's history.
 
-import { byId, fields, referral, screen } from "./record.js";
+import { byId, changed, fields, referral, screen } from "./record.js";
 
 function open(name, words) {
   const dialog = byId(`${name}-dialog`);
@@ -35,4 +35,5 @@ export async function showHistory() {
   else list.textContent = "The history could not be loaded. Check the network, and try again.";
 }
 
+document.addEventListener("input", ({ target }) => target.closest("dialog form") && changed());
 document.addEventListener("click", ({ target }) => target.closest("[data-close]")?.closest("dialog").close());

@@ -2,15 +2,18 @@
 
 import { ask } from "./dialogs.js";
 import { send } from "./outbox.js";
-import { canEdit, changed, drafts, keys, passedOver, post, referral, screen, shown, shownSaved, wantsAttention } from "./record.js";
+import { canEdit, changed, drafts, keys, onOpen, passedOver, post, referral, screen, shown, shownSaved, wantsAttention } from "./record.js";
 import { rowOf } from "./rows.js";
 import { openSignOff } from "./signoff.js";
-import { reveal } from "./viewer.js";
+import { overview, reveal } from "./viewer.js";
 
 const TYPING_PAUSE_MS = 200;
-const decidedHere = [];
-let pause;
-let letters = { text: "", at: 0 };
+let decidedHere, letters, pause;
+
+onOpen(() => {
+  decidedHere = [];
+  letters = { text: "", at: 0 };
+});
 
 export const current = () => shown(screen.selected);
 
@@ -20,8 +23,10 @@ export function select(key, { focus = true, show = true } = {}) {
     letters.text = "";
     changed();
   }
-  const { page, box, question } = current();
+  const { page, box, question, reasons } = current();
   if (show && box) reveal(page, box, question);
+  // With nothing to point at, the person must search the page.
+  else if (show && reasons.length) overview();
   if (!focus) return;
   rowOf(key).focus({ preventScroll: true });
   rowOf(key).scrollIntoView({ block: "nearest" });
@@ -120,7 +125,7 @@ export function point(page, box, { widen = false } = {}) {
 export function keep() {
   const { text, page, box, needsBox, draft: edit } = current();
   if (edit?.replaces) draft({ text: edit.replaces, typed: true });
-  else if (needsBox && box && !edit) decide("correct", { text, page, box });
+  else if (needsBox && box && !edit) decideAndMoveOn("correct", { text, page, box });
 }
 
 /** Save the draft, or confirm what is there. Returns whether that is the end of it. */
@@ -161,7 +166,7 @@ export function supply() {
 
 export function addNote() {
   const key = screen.selected;
-  ask("note", {}, ({ text }) => send({ note: { key, text } }));
+  if (!screen.signing) ask("note", {}, ({ text }) => send({ note: { key, text } }));
 }
 
 export function cancel() {

@@ -6,17 +6,20 @@ import { select } from "./editing.js";
 import { recover } from "./outbox.js";
 import { drawPlacing } from "./pointing.js";
 import "./pulse.js";
-import { changed, keys, onChange, shown, wantsAttention } from "./record.js";
+import { changed, keys, onChange, onOpen, open, referral, screen, shown, wantsAttention } from "./record.js";
 import { drawRows } from "./rows.js";
 import { drawSignOff } from "./signoff.js";
 import { drawStatus } from "./status.js";
-import { drawThumbnails } from "./viewer.js";
 
 [drawRows, drawBoxes, drawPlacing, drawStatus, drawSignOff].forEach(onChange);
 addEventListener("resize", changed);
 
-recover();
-const asked = keys.find((key) => location.hash === `#row-${key}`);
-select(asked ?? keys.find((key) => wantsAttention(shown(key))) ?? keys[0]);
-document.body.dataset.ready = "true";
-setTimeout(drawThumbnails, 150);
+onOpen(() => {
+  recover();
+  const asked = keys.find((key) => location.hash === `#row-${key}`);
+  screen.selected = asked ?? keys.find((key) => wantsAttention(shown(key))) ?? keys[0];
+  changed();
+  select(screen.selected);
+  document.body.dataset.ready = referral.id;
+});
+open();

@@ -1,9 +1,10 @@
 // Sends saves one at a time and in order, each on the version that the last one made, and keeps trying.
 // A save carries a token, so that sending it again after a lost reply changes nothing.
 
+import { goTo } from "./next.js";
 import { changed, drafts, fields, post, referral, screen, waiting } from "./record.js";
 
-const STASH = `unsaved:${referral.user}:${referral.id}`;
+const stashName = () => `unsaved:${referral.user}:${referral.id}`;
 const RETRY_MS = 2000;
 let sending = null;
 
@@ -26,7 +27,7 @@ async function drain() {
   while (waiting.length && !screen.conflict) {
     const reply = await post(referral.urls.save, { ...waiting[0], version: referral.version, user: referral.user });
     screen.trouble = null;
-    if (reply.status === 200) accept(waiting.shift(), reply);
+    if (reply.status === 200) accept(reply);
     else if (reply.status === 400) refuse(waiting.shift(), reply);
     else if ([403, 404, 409].includes(reply.status)) screen.conflict = reply.detail;
     else screen.trouble = reply.status === 401 ? "signed-out" : "offline";
@@ -35,14 +36,13 @@ async function drain() {
   }
 }
 
-function accept(save, reply) {
+function accept(reply) {
+  waiting.shift();
   Object.assign(referral, reply.referral);
   for (const field of reply.fields) Object.assign(fields.get(field.key), field);
   screen.savedOnce = true;
-  if (save.sign_off) {
-    waiting.length = 0;
-    location.assign(reply.next);
-  }
+  if (reply.finished) location.assign(reply.next);
+  else if (reply.next) goTo(reply.next);
 }
 
 function refuse(save, { detail, needs_reason: needsReason }) {
@@ -66,8 +66,8 @@ function asDraft({ key, action, text, page, box, source }) {
 
 /** Take up what was unsaved when this tab was last reloaded. */
 export function recover() {
-  const stash = JSON.parse(sessionStorage.getItem(STASH));
-  sessionStorage.removeItem(STASH);
+  const stash = JSON.parse(sessionStorage.getItem(stashName()));
+  sessionStorage.removeItem(stashName());
   if (!stash) return;
   const saves = stash.waiting.filter((save) => !save.sign_off);
   if (referral.editable && stash.version === referral.version) {
@@ -96,6 +96,6 @@ addEventListener("beforeunload", (event) => {
 });
 // The only time that a patient's details are put in the browser's storage. They go when the tab does.
 addEventListener("pagehide", () => {
-  if (hasUnsaved()) sessionStorage.setItem(STASH, JSON.stringify({ version: referral.version, waiting, drafts: [...drafts] }));
+  if (hasUnsaved()) sessionStorage.setItem(stashName(), JSON.stringify({ version: referral.version, waiting, drafts: [...drafts] }));
 });
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -3,15 +3,12 @@
 import { outlineOf, sketch } from "./boxes.js";
 import { current, draft, point, select } from "./editing.js";
 import { around, clamp, height, smallestAt, turned, width } from "./geometry.js";
-import { canEdit, changed, keys, referral, screen, shown, shownSaved } from "./record.js";
+import { canEdit, changed, keys, onOpen, referral, screen, shown, shownSaved } from "./record.js";
 import { middle, pageAt, reveal, scan, toPage, turnOf } from "./viewer.js";
 
 const DRAG_PIXELS = 5;
 const NUDGE = 0.003;
-const targets = new Map();
-let press = null;
-let corner = null;
-let panning = false;
+let targets, press, corner, panning;
 
 /** A page's words and marks. They are fetched when the pointer first comes to it. */
 function targetsOn(page) {
@@ -53,9 +50,9 @@ async function click(spot, event) {
   const field = fieldAt(spot, event);
   if (field) return select(field.key, { show: false });
   if (!canEdit()) return;
-  const key = screen.selected;
+  const [asked, key] = [referral, screen.selected];
   const target = smallestAt(await targetsOn(page), at);
-  if (!target || key !== screen.selected) return;
+  if (!target || asked !== referral || key !== screen.selected) return;
   const joins = event.shiftKey && current().page === page;
   point(page, joins ? around(current().box, target.ink) : target.ink, { widen: !joins });
 }
@@ -66,35 +63,35 @@ async function hover(event) {
   if (screen.placing) return corner?.page === spot.page && sketch(spot.page, around(corner.at, spot.at), "dragged");
   const field = fieldAt(spot, event);
   const target = !field && canEdit() && smallestAt(await targetsOn(spot.page), spot.at);
-  if (press) return;
+  if (press || !event.target.isConnected) return;
   sketch(spot.page, target?.box, "hovered");
   scan.classList.toggle("over-target", Boolean(field || target));
   scan.title = field?.title ?? "";
 }
 
-scan.addEventListener("pointerdown", (event) => {
+function begin(event) {
   if (event.button > 1 || !event.isPrimary || !event.target.closest(".sheet")) return;
   // A finger scrolls the scan, unless a box is being placed.
   const draws = canEdit() && event.button === 0 && !panning && (event.pointerType !== "touch" || screen.placing);
   press = { ...spotOf(event), x: event.clientX, y: event.clientY, draws, moved: false };
   scan.setPointerCapture(event.pointerId);
-});
+}
 
-// The focus stays with the chosen field, so that typing and Enter still work after a click on the scan.
-scan.addEventListener("mousedown", (event) => {
+/** The focus stays with the chosen field, so that typing and Enter still work after a click on the scan. */
+function keepFocus(event) {
   event.preventDefault();
   if (!document.activeElement.closest(".row")) select(screen.selected, { show: false });
-});
+}
 
-scan.addEventListener("pointermove", (event) => {
+function move(event) {
   if (!press) return hover(event);
   press.moved ||= Math.hypot(event.clientX - press.x, event.clientY - press.y) > DRAG_PIXELS;
   if (!press.moved) return;
   if (press.draws) sketch(press.page, around(press.at, spotOf(event, press.page).at), "dragged");
   else if (event.pointerType !== "touch") scan.scrollBy(-event.movementX, -event.movementY);
-});
+}
 
-scan.addEventListener("pointerup", (event) => {
+function end(event) {
   if (!press) return;
   const { page, at, moved, draws } = press;
   const box = around(at, spotOf(event, page).at);
@@ -102,13 +99,18 @@ scan.addEventListener("pointerup", (event) => {
   sketch();
   if (!moved && event.button === 0 && !panning) click({ page, at }, event);
   else if (moved && draws && hasArea(box)) point(page, box);
-});
+}
 
-scan.addEventListener("pointercancel", () => {
+function abandon() {
   press = null;
-  sketch();
+  if (!corner) sketch();
+}
+
+onOpen(() => {
+  [targets, press, corner, panning] = [new Map(), null, null, false];
+  const handlers = { pointerdown: begin, mousedown: keepFocus, pointermove: move, pointerup: end, pointercancel: abandon, pointerleave: abandon };
+  for (const [kind, handler] of Object.entries(handlers)) scan.addEventListener(kind, handler);
 });
-scan.addEventListener("pointerleave", () => corner || sketch());
 
 export function setPanning(on) {
   panning = on;

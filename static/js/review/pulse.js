@@ -6,10 +6,10 @@ const EVERY_MS = 15_000;
 let used = true;
 
 async function beat() {
-  const active = used;
+  const [asked, active] = [referral, used];
   used = false;
   const reply = await post(referral.urls.pulse, { active }, { "X-Background": "1" });
-  if (reply.status !== 200) return;
+  if (reply.status !== 200 || asked !== referral || screen.signing) return;
   // While a save is on its way, a newer version may be this tab's own.
   if (referral.editable && !waiting.length && (reply.version > referral.version || reply.obstacle)) {
     screen.conflict ??= reply.obstacle ?? "This referral has been changed in another tab, or by someone else.";

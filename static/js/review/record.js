@@ -2,29 +2,40 @@
 
 import { csrfHeader } from "../csrf.js";
 
-export const referral = JSON.parse(document.getElementById("referral").textContent);
-export const fields = new Map(referral.fields.map((field) => [field.key, field]));
-export const keys = [...fields.keys()];
-
+export let referral, fields, keys, screen;
 /** Edits that Enter has not yet saved, or that the server refused, by key: { text, page, box, error, … }. */
 export const drafts = new Map();
 /** Saves that the server has not yet acknowledged, oldest first. */
 export const waiting = [];
 /** Fields whose request for a box was passed over. */
 export const passedOver = new Set();
-export const screen = { selected: null, placing: false, trouble: null, conflict: null, savedOnce: false };
 
-const listeners = [];
+const [openers, listeners] = [[], []];
+/** One page shows one referral after another. Whatever a module keeps about a referral, it must set afresh here. */
+export const onOpen = (opener) => openers.push(opener);
 export const onChange = (listener) => listeners.push(listener);
 export const changed = () => listeners.forEach((listener) => listener());
-export const canEdit = () => referral.editable && !screen.conflict;
+
+export function open() {
+  referral = JSON.parse(byId("referral").textContent);
+  fields = new Map(referral.fields.map((field) => [field.key, field]));
+  keys = [...fields.keys()];
+  screen = { selected: keys[0], placing: false, signing: false, trouble: null, conflict: null, savedOnce: false };
+  drafts.clear();
+  passedOver.clear();
+  openers.forEach((opener) => opener());
+}
+
+export const canEdit = () => referral.editable && !screen.conflict && !screen.signing;
 export const byId = (id) => document.getElementById(id);
+
+const placed = (page, box) => ({ page, box, supported: true, heading: null });
 
 function foresee(field, { action, text = "", page, box }) {
   const next = { ...field, decided: action, saving: true };
   if (action === "confirm") return next;
   if (action === "undo") return { ...next, decided: null, undoing: true };
-  return { ...next, text, problem: null, needsBox: false, undoing: false, ...(box && { page, box }) };
+  return { ...next, text, problem: null, needsBox: false, undoing: false, ...(box && placed(page, box)) };
 }
 
 export function shownSaved(key) {
@@ -35,9 +46,12 @@ export function shownSaved(key) {
 export function shown(key) {
   const field = shownSaved(key);
   const draft = drafts.get(key);
-  return draft ? { ...field, draft, text: draft.text, ...(draft.box && { page: draft.page, box: draft.box }) } : field;
+  const now = draft ? { ...field, draft, text: draft.text, ...(draft.box && placed(draft.page, draft.box)) } : field;
+  return now.page === now.questionPage ? now : { ...now, question: null };
 }
 
+/** Whether the field's box only says where to look. Such a box is drawn dashed, never as evidence. */
+export const showsNoValue = (field) => !field.text || !field.supported;
 export const isUnchecked = (field) => field.reasons.length > 0 && !field.decided;
 export const blocksSignOff = (field) => isUnchecked(field) || Boolean(field.draft);
 export const wantsAttention = (field) => blocksSignOff(field) || (field.needsBox && !passedOver.has(field.key));

@@ -2,14 +2,10 @@
 
 import { drawCrop } from "./crops.js";
 import { flush, send } from "./outbox.js";
-import { blocksSignOff, byId, canEdit, element, keys, shown, waiting } from "./record.js";
+import { blocksSignOff, byId, canEdit, element, keys, onOpen, screen, shown } from "./record.js";
 import { blankOf } from "./rows.js";
 
-const dialog = byId("signoff-dialog");
-const identity = byId("identity-checked");
-const button = byId("sign-off");
-let seen;
-let started = false;
+let dialog, identity, button, seen;
 
 function link(field, text = field.title) {
   const made = element("button", { type: "button", className: "button link" }, text);
@@ -30,7 +26,8 @@ function withCrop(field) {
 
 export function drawSignOff() {
   if (!dialog.open) return;
-  if (!canEdit()) return dialog.close();
+  if (screen.conflict) return dialog.close();
+  if (screen.signing) return;
   const all = keys.map(shown);
   const who = all.filter((field) => field.identity);
   const blocking = all.filter(blocksSignOff);
@@ -62,7 +59,8 @@ export function openSignOff() {
   seen = null;
   drawSignOff();
   // Never the button: one Enter too many must not sign a referral off.
-  (byId("signoff-identity").hidden ? byId("signoff-title") : identity).focus({ preventScroll: true });
+  const first = byId("signoff-blocking").querySelector("button");
+  (first ?? (byId("signoff-identity").hidden ? byId("signoff-title") : identity)).focus();
 }
 
 function identityTicked() {
@@ -70,19 +68,24 @@ function identityTicked() {
   if (!button.disabled) button.focus();
 }
 
-identity.addEventListener("change", identityTicked);
-dialog.addEventListener("keydown", (event) => {
+function tickByKey(event) {
   if (event.key.toLowerCase() !== "i" || event.ctrlKey || event.metaKey) return;
   identity.checked = true;
   identityTicked();
-});
+}
 
-button.addEventListener("click", async () => {
-  if (started) return;
-  started = true;
+async function signOff() {
   // An earlier save may yet be refused, and then the referral is not what the person meant to sign.
   await flush();
-  if (!dialog.open || button.disabled || waiting.length) return void (started = false);
+  if (!dialog.open || button.disabled || !canEdit()) return;
+  screen.signing = true;
   const unconfirmed = keys.map(shown).filter((field) => field.identity && !field.decided);
   send({ decisions: unconfirmed.map(({ key }) => ({ key, action: "confirm" })), sign_off: true });
+}
+
+onOpen(() => {
+  [dialog, identity, button] = ["signoff-dialog", "identity-checked", "sign-off"].map(byId);
+  identity.addEventListener("change", identityTicked);
+  dialog.addEventListener("keydown", tickByKey);
+  button.addEventListener("click", signOff);
 });

@@ -31,7 +31,7 @@ function drawSaving() {
   byId("trouble-unsaved").hidden = !lines.length;
   byId("trouble-sign-in").hidden = screen.trouble !== "signed-out";
   byId("trouble-reload").hidden = !screen.conflict;
-  byId("trouble-discard").hidden = !lines.length || canEdit();
+  byId("trouble-discard").hidden = !lines.length || !(screen.conflict || stranded);
 
   const stuck = sentence ? lines.length : drafts.size;
   const [tone, words] = stuck ? ["stuck", `${stuck} not saved`]
@@ -42,7 +42,8 @@ function drawSaving() {
     say(status, words);
   }
   // The sign-in warning reads this, and does not leave a page that holds unsaved work.
-  document.body.dataset.unsaved = hasUnsaved() ? "true" : "";
+  const halfWritten = [...document.querySelectorAll("dialog[open] [type=text]")].some((input) => input.value);
+  document.body.dataset.unsaved = hasUnsaved() || halfWritten ? "true" : "";
 }
 
 export function drawStatus() {

@@ -1,19 +1,16 @@
 // The scan: zoom, rotation, thumbnails, and the sums between the screen and the page.
 
 import { around, clamp, height, turned, turnedPoint, width } from "./geometry.js";
-import { byId, referral } from "./record.js";
+import { byId, onOpen, referral } from "./record.js";
 
 // Zoom is the length of a page's short side on screen, in CSS pixels.
 const ACTUAL_SIZE = 794;
 const READABLE = 1.1 * ACTUAL_SIZE;
+const LEGIBLE = 0.85 * ACTUAL_SIZE;
 const MARGIN = 12;
 
-export const scan = byId("scan");
-const sheets = [...scan.querySelectorAll(".sheet")];
-const thumbnails = [...document.querySelectorAll(".thumbnail")];
-const turns = sheets.map(() => 0);
-let zoom = READABLE;
-let wanted = READABLE;
+export let scan;
+let sheets, thumbnails, turns, zoom, wanted;
 
 export const sheetOf = (page) => sheets[page - 1];
 export const imageOf = (page) => sheetOf(page).querySelector("img");
@@ -76,8 +73,14 @@ export function zoomBy(factor, anchor = middle()) {
   keeping(anchor, () => (zoom = wanted = clamp(zoom * factor, 240, 5000)));
 }
 
+/** Show the page from edge to edge, until the next box is brought into view. */
+export function overview() {
+  keeping([viewport()[0], viewport()[1]], (page) => (zoom = (scan.clientWidth - 2 * MARGIN) / shapeOf(page)[0]));
+}
+
 export function fitWidth() {
-  keeping(middle(), (page) => (zoom = wanted = (scan.clientWidth - 2 * MARGIN) / shapeOf(page)[0]));
+  overview();
+  wanted = zoom;
 }
 
 export function rotate(quarters) {
@@ -98,8 +101,8 @@ export function reveal(page, box, question) {
     return Math.min(wide / (width(onScreen) * across), tall / (height(onScreen) * down));
   };
   const both = around(box, question ?? box);
-  const target = fitting(both) >= 0.85 * ACTUAL_SIZE ? both : box;
-  const best = Math.min(Math.max(wanted, ACTUAL_SIZE), fitting(target));
+  const target = fitting(both) >= LEGIBLE ? both : box;
+  const best = Math.min(Math.max(wanted, LEGIBLE), fitting(target));
   if (best !== zoom) {
     zoom = best;
     layOut();
@@ -125,7 +128,7 @@ function markThumbnail() {
   thumbnails.forEach((thumbnail, index) => thumbnail.setAttribute("aria-current", index + 1 === page));
 }
 
-export function drawThumbnails() {
+function drawThumbnails() {
   thumbnails.forEach((thumbnail, index) => {
     thumbnail.onclick = () => showPage(index + 1);
     whenLoaded(index + 1, (image) => {
@@ -137,21 +140,30 @@ export function drawThumbnails() {
   markThumbnail();
 }
 
-// A page that failed to arrive is asked for again, since it cannot be reviewed unseen.
-sheets.forEach((_, index) => {
-  const image = imageOf(index + 1);
-  const retry = () => setTimeout(() => image.setAttribute("src", image.getAttribute("src")), 3000);
+/** A page that failed to arrive is asked for again, since it cannot be reviewed unseen. */
+function keepAsking(image) {
+  const retry = () => setTimeout(() => image.isConnected && image.setAttribute("src", image.getAttribute("src")), 3000);
   image.addEventListener("error", retry);
   if (image.complete && !image.naturalWidth && image.loading !== "lazy") retry();
-});
-scan.addEventListener("scroll", markThumbnail, { passive: true });
-scan.addEventListener("wheel", (event) => {
+}
+
+function zoomByWheel(event) {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
   zoomBy(Math.exp(-clamp(event.deltaY, -30, 30) / 150), [event.clientX, event.clientY]);
-}, { passive: false });
+}
 
-// The whole width of the page is shown if it can be read at that size.
-const whole = sheets.length ? (scan.clientWidth - 4 * MARGIN) / shapeOf(1)[0] : READABLE;
-zoom = wanted = whole >= ACTUAL_SIZE ? Math.min(whole, 1.5 * ACTUAL_SIZE) : READABLE;
-layOut();
+onOpen(() => {
+  scan = byId("scan");
+  sheets = [...scan.querySelectorAll(".sheet")];
+  thumbnails = [...document.querySelectorAll(".thumbnail")];
+  turns = sheets.map(() => 0);
+  scan.querySelectorAll("img").forEach(keepAsking);
+  scan.addEventListener("scroll", markThumbnail, { passive: true });
+  scan.addEventListener("wheel", zoomByWheel, { passive: false });
+  // The whole width of the page is shown if it can be read at that size.
+  const whole = sheets.length ? (scan.clientWidth - 2 * MARGIN) / shapeOf(1)[0] : READABLE;
+  zoom = wanted = whole >= LEGIBLE ? Math.min(whole, 1.5 * ACTUAL_SIZE) : READABLE;
+  layOut();
+  setTimeout(drawThumbnails, 300);
+});
