@@ -107,7 +107,7 @@ def _observation(referral: VerifiedReferral, one: VerifiedField) -> Json:
     own_code = {"system": f"{OURS}:field:{referral.schema.name.replace(' ', '-')}", "code": field.key}
     if one.answer != Answer.GIVEN:
         code, text = ABSENT[one.answer]
-        result = {
+        result: Json = {
             "dataAbsentReason": {"coding": [{"system": f"{TERMS}/data-absent-reason", "code": code}], "text": text}
         }
     elif field.type == FieldType.DATE:

@@ -34,7 +34,8 @@ class WorkList:
 
 
 def work_lists(now: datetime) -> dict[str, WorkList]:
-    is_open, today = Q(status__in=OPEN), timezone.localdate(now)
+    # The empty times let the database use the indexes of open referrals, and not pass over years of finished ones.
+    is_open, today = Q(status__in=OPEN, signed_off_at=None, closed_at=None), timezone.localdate(now)
     due_today = Q(deadline__gte=now, deadline__lt=start_of(after(today, 1)))
     return {
         "overdue": WorkList("Overdue", "Past the review deadline.", is_open & Q(deadline__lt=now), "error"),

@@ -1,6 +1,6 @@
 """The training export's speed and memory, and the dashboard's speed.
 
-    python -m tests.benchmarks.outputs export [--referrals 2000] [--peer label_studio.py --peer-venv VENV]
+    python -m tests.benchmarks.outputs export [--referrals 2000] [--peer-result FILE]
     python -m tests.benchmarks.outputs dashboard [--referrals 100000] [--waiting 2000]
 
 `export` takes all 40 fields' labels, 35 of them filled, with the model's answers beside them and no images. That is
@@ -72,10 +72,10 @@ def export(options, folder):
 
     ours, cpu = median_ms(build, 5)
     print(f"labels of {count:,} referrals, from the request to the stored zip: {ours:,.0f} ms ({cpu:,.0f} ms of CPU)")
-    if options.peer:
-        command = [sys.executable, options.peer, f"--venv={options.peer_venv}", f"--tasks={count}", "--repeats=2"]
-        peer = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["ms"]["export_json"]
-        print(f"Label Studio: {peer['median']:,} ms, which is {peer['median'] / ours:.1f} times as long")
+    if options.peer_result:
+        peer = json.loads(options.peer_result.read_text())
+        theirs = peer["ms"]["export_json"]["median"]
+        print(f"Label Studio, {peer['tasks']:,} tasks: {theirs:,} ms, which is {theirs / ours:.1f} times as long")
     for more, total in ((0, count), (9 * count, 10 * count)):
         bulk.fill(more, waiting=0)
         seconds, megabytes = run_command(folder / f"export-{total}")
@@ -135,8 +135,7 @@ def main():
     parser.add_argument("part", choices=["export", "dashboard"])
     parser.add_argument("--referrals", type=int)
     parser.add_argument("--waiting", type=int, default=2000)
-    parser.add_argument("--peer", help="the script that times Label Studio")
-    parser.add_argument("--peer-venv", help="where Label Studio is installed")
+    parser.add_argument("--peer-result", type=Path, help="Label Studio's figures, from review_screen's --keep-peer")
     parser.add_argument("--database-url", default="", help="an empty PostgreSQL database; SQLite unless given")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

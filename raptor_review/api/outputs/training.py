@@ -39,7 +39,7 @@ class NewExportSerializer(serializers.Serializer):
 
 class TrainingExportSerializer(serializers.ModelSerializer):
     status = serializers.CharField(help_text=", ".join(TrainingExport.Status.values))
-    models = serializers.StringRelatedField(source="trained", many=True)
+    models = serializers.ListField(source="trained.all", child=serializers.CharField())
 
     class Meta:
         model = TrainingExport

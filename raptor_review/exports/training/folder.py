@@ -61,7 +61,7 @@ class Folder(ExitStack):
 
     def finish(self) -> dict[str, str]:
         """The hash of each file but the pages, whose own hashes are in the list of checksums."""
-        hashes = {}
+        hashes: dict[str, str] = {}
         for version, text in self.schemas.items():
             hashes |= self._write(f"schema-{version}.json", text.encode())
         if not self.labels_only:
@@ -78,7 +78,7 @@ class Folder(ExitStack):
         file, self.pages = example.document.file, self.pages + len(example.pages)
         if len(example.pages) == 1:
             return list(self._write(file, _read_page(example, example.pages[0])))
-        names = []
+        names: list[str] = []
         with pymupdf.open() as pdf:
             for page in example.pages:
                 image = _read_page(example, page)
