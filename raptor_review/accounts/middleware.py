@@ -45,8 +45,7 @@ class Rules(MiddlewareMixin):
 
 class PrivateReplies(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        if "private" not in response.get("Cache-Control", ""):
-            response["Cache-Control"] = "no-store, private"
+        response["Cache-Control"] = "no-store, private"
         response["Cross-Origin-Resource-Policy"] = "same-origin"
         response["Permissions-Policy"] = "camera=(), geolocation=(), microphone=()"
         return response

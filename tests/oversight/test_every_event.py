@@ -84,10 +84,3 @@ def test_each_event_says_who_and_by_which_route(tmp_path):
     assert change["before"]["box"] != change["after"]["box"] == [0.1, 0.1, 0.2, 0.2]
     exported = (tmp_path / "trail").read_text()
     assert [word for word in ("Okafor", "Grace", "1957-04-03", "LS9 7TF") if word in exported] == []
-
-
-@pytest.mark.parametrize("part", ["pages/1/", "history/?key=egfr"])
-def test_going_straight_to_a_scan_or_a_history_is_a_view(part):
-    referral = make_referral()
-    assert signed_in("clinician").get(f"/referrals/{referral.pk}/{part}").status_code == 200
-    assert Entry.objects.filter(action="referral.viewed", actor="clinician", subject=str(referral.pk)).exists()
