@@ -1,17 +1,14 @@
 """A real `raptor serve` taking files in while it reads them: uploads, refusals at the limits, and a full folder.
 
 python -m tests.benchmarks.intake SET [--files 1000] [--uploads 24]
-
-Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
-import contextlib
-import os
-import re
 import statistics
+import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -23,13 +20,13 @@ from tests.support import files
 from tests.support.site import PASSWORD, Site, wait_until_read
 
 
-def megabytes(site, measure):
+def megabytes(site):
     """For each of the site's processes."""
-    found = {}
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, TypeError):
-            if os.getpgid(int(process.name)) == site.process.pid:
-                found[process.name] = int(re.search(rf"{measure}:\s+(\d+)", (process / "status").read_text())[1]) / 1024
+    listed = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="], text=True)
+    rows = [tuple(map(int, line.split())) for line in listed.splitlines()]
+    found, parents = {}, {site.process.pid}
+    while children := {pid: size / 1024 for pid, parent, size in rows if parent in parents}:
+        found, parents = found | children, set(children)
     return found
 
 
@@ -55,10 +52,14 @@ def refusals(site, api):
         "a PNG of 400 megapixels": files.saved(Image.new("1", (20_000, 20_000)), "PNG", compress_level=1),
     }
     for name, data in past_the_limits.items():
-        reply, took = timed(api.post, "referrals/", files={"file": ("referral", data)})
+        with ThreadPoolExecutor() as pool:
+            sending, peak = pool.submit(timed, api.post, "referrals/", files={"file": ("referral", data)}), 0
+            while not (peak and sending.done()):
+                peak = max(peak, *megabytes(site).values())
+                time.sleep(0.01)
+        reply, took = sending.result()
         assert reply.status_code == 400, reply.text
-        peak = max(megabytes(site, "VmHWM").values())
-        yield f"Refusing {name}: {took:.0f} ms, largest process so far {peak:.0f} MB. {reply.json()['detail']}"
+        yield f"Refusing {name}: {took:.0f} ms, largest process {peak:.0f} MB. {reply.json()['detail']}"
 
 
 def uploads(api, documents):
@@ -80,9 +81,9 @@ def full_folder(site, watched, documents, count):
             reply, took = timed(browser.get, "/referrals/1/")
             assert reply.status_code == 200
             times.append(took)
-            early = early or (left < 0.9 * count and megabytes(site, "VmRSS"))
+            early = early or (left < 0.9 * count and megabytes(site))
             time.sleep(0.5)
-    late = megabytes(site, "VmRSS")
+    late = megabytes(site)
     assert len(list(watched.glob("stored/*/*/*"))) == count
     yield f"A folder of {count} files: {time.monotonic() - started:.0f} s. The review screen meanwhile: {spread(times)}"
     sizes = ", ".join(f"{size:.0f} to {late[pid]:.0f}" for pid, size in (early or late).items() if pid in late)
