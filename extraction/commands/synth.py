@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from extraction.commands.options import add_schema
 from extraction.labelled_set import write_labels
-from extraction.schema import DEFAULT_SCHEMA, SchemaError, load_schema
+from extraction.schema import SchemaError, load_schema
 from extraction.synth.referrals import write_referrals
 from extraction.synth.splits import Split
 from extraction.synth.wording import Wording
@@ -25,7 +26,7 @@ def main(argv: list[str]) -> int:
         help="whose wording, fonts and patients (train)",
     )
     parser.add_argument("--per-layout", type=int, default=1, help="how many referrals share each layout (1)")
-    parser.add_argument("--schema", default=DEFAULT_SCHEMA, help="a shipped schema's name, or a schema file")
+    add_schema(parser)
     args = parser.parse_args(argv)
     if min(args.count, args.per_layout) < 1:
         parser.error("--count and --per-layout must be at least 1")

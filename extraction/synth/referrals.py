@@ -6,13 +6,13 @@ from io import BytesIO
 from pathlib import Path
 from random import Random
 
-import cv2
 import numpy as np
 import pymupdf
 from PIL import Image
 
 from extraction.geometry import Box
 from extraction.labelled_set import Label, LabelledDocument, Place
+from extraction.page.survey import moved
 from extraction.synth.capture import Capture, degrade, place, placement
 from extraction.synth.compose import compose
 from extraction.synth.form import Evidence, Form
@@ -74,12 +74,6 @@ def write_referrals(
         suffix, data = _file(referral)
         (out / f"{referral.name}{suffix}").write_bytes(data)
         yield referral.labels(list(wording.schema.by_key), f"{referral.name}{suffix}")
-
-
-def moved(box: Box, transform: np.ndarray) -> Box:
-    corners = np.array([[(x, y) for x in (box.left, box.right) for y in (box.top, box.bottom)]], np.float64)
-    points = cv2.perspectiveTransform(corners, transform)[0]
-    return Box(*points.min(0).tolist(), *points.max(0).tolist())
 
 
 def _file(referral: Referral) -> tuple[str, bytes]:

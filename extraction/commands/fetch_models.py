@@ -1,0 +1,27 @@
+"""`raptor fetch_models`: download the pretrained models that an engine needs."""
+
+import argparse
+import sys
+
+from extraction.commands.options import add_engine
+from extraction.errors import SetupError
+from extraction.linking.encoder import Encoder, models_folder
+from extraction.linking.meanings import Meanings
+from extraction.pipeline import fetch_models
+from extraction.schema import load_schema
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        "raptor fetch_models", description=f"Download pretrained models to {models_folder()}."
+    )
+    add_engine(parser)
+    args = parser.parse_args(argv)
+    try:
+        fetch_models(args.engine, args.model or None)
+        # Embedding the schema now spares the first referral the wait.
+        Meanings(load_schema(), Encoder())
+    except SetupError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0

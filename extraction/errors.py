@@ -1,0 +1,5 @@
+"""Why an engine cannot run."""
+
+
+class SetupError(ValueError):
+    """Something must be installed or set first. The message says what."""

@@ -1,0 +1,193 @@
+"""Runs the ink network, and turns its maps into runs of writing, marks and rules."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from extraction.geometry import Box
+from extraction.page.content import MarkKind
+from extraction.page.ink_maps import COARSE, FINE, MARKS, SIZE_UNIT, Fine
+from extraction.page.pretrained import open_model
+from extraction.page.survey import Mark
+
+ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK)
+BAND, CONTEXT, REACH = 32, 1, 13
+
+
+@dataclass(frozen=True)
+class RunInk:
+    """`mask` covers `box`, and picks this run's ink out from its neighbours'."""
+
+    box: Box
+    hand: bool
+    mask: np.ndarray
+
+
+@dataclass(frozen=True)
+class PageInk:
+    runs: list[RunInk]
+    marks: list[Mark]
+    across: list[Box]
+    down: list[Box]
+
+
+class InkFinder:
+    def __init__(self, path: Path) -> None:
+        self._network = open_model(path)
+
+    def find(self, page: np.ndarray) -> PageInk:
+        fine, coarse = self._maps(page)
+        marks = [*_marks(coarse), *_crossings_out(fine[Fine.STRUCK])]
+        across, down = (rules_in(fine[which] > 0, which) for which in (Fine.ACROSS, Fine.DOWN))
+        down = [rule for rule in down if rule.height < 0.93 * len(page)]
+        return PageInk(_joined(list(_runs(fine, marks)), down + [mark.box for mark in marks]), marks, across, down)
+
+    def _maps(self, page: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Logits. Empty paper is left out of the network's work: on most forms that is a third of the page."""
+        page = np.pad(page, [(0, -size % BAND) for size in page.shape], constant_values=255)
+        height, width = page.shape
+        fine = np.full((len(Fine), height // FINE, width // FINE), -9, np.float32)
+        coarse = np.full((len(MARKS) + 4, height // COARSE, width // COARSE), -9, np.float32)
+        for top, bottom, left, right in _inked_blocks(page):
+            found = self._network.run(None, {"page": np.ascontiguousarray(page[None, None, top:bottom, left:right])})
+            for maps, part, cell in zip((fine, coarse), found, (FINE, COARSE), strict=True):
+                maps[:, top // cell : bottom // cell, left // cell : right // cell] = part[0]
+        return fine, coarse
+
+
+def rules_in(mask: np.ndarray, direction: Fine) -> list[Box]:
+    bridge = np.ones((1, 7) if direction == Fine.ACROSS else (5, 1), np.uint8)
+    boxes = (box for box, _ in _regions(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, bridge), FINE))
+    return [box for box in boxes if (box.width > 50 if direction == Fine.ACROSS else box.height > 28)]
+
+
+def _inked_blocks(page: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
+    small = cv2.resize(page, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+    paper = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((5, 1), np.uint8))
+    inked = (cv2.subtract(paper, small) > 9).astype(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(inked, np.ones((1, 2), np.uint8)))
+    inked &= stats[labels, cv2.CC_STAT_AREA] > 4
+    cells = inked.reshape(len(page) // BAND, BAND // 8, -1, BAND // 8).any((1, 3))
+    bands = np.convolve(np.pad(cells.any(1), CONTEXT), np.ones(2 * CONTEXT + 1), "valid") > 0
+    for top, bottom in np.flatnonzero(np.diff(bands, prepend=False, append=False)).reshape(-1, 2):
+        columns = np.flatnonzero(cells[top:bottom].any(0))
+        left, right = max(columns[0] - CONTEXT, 0), min(columns[-1] + 1 + CONTEXT, cells.shape[1])
+        yield top * BAND, bottom * BAND, left * BAND, right * BAND
+
+
+def _chance(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+
+
+def _regions(mask: np.ndarray, cell: int) -> Iterator[tuple[Box, tuple[np.ndarray, np.ndarray]]]:
+    """Each connected region's box in pixels, and the rows and columns of its cells."""
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
+    for label in range(1, count):
+        x, y, width, height, _ = stats[label].tolist()
+        rows, columns = np.nonzero(labels[y : y + height, x : x + width] == label)
+        yield Box(x, y, x + width, y + height).scaled(cell, cell), (rows + y, columns + x)
+
+
+def _marks(coarse: np.ndarray) -> list[Mark]:
+    chances, found = _chance(coarse[: len(MARKS)]), []
+    for _, (rows, columns) in _regions(chances.sum(0) > 0.35, COARSE):
+        own = chances[:, rows, columns]
+        weights = own.sum(0) ** 2
+        presence = min(float(own.sum(0).max()), 1)
+        if len(rows) < 3 or presence < 0.5:
+            continue
+        centres = (np.stack([columns, rows, columns, rows]) + 0.5) * COARSE
+        edges = centres + coarse[-4:, rows, columns] * SIZE_UNIT * np.array([[-1], [-1], [1], [1]])
+        kinds = own @ weights / (own @ weights).sum()
+        ticked = float(sum(kinds[MARKS.index(kind)] for kind in ANSWERING))
+        box = Box(*(edges @ weights / weights.sum()).tolist())
+        found.append(Mark(MARKS[int(kinds.argmax())], box, float(kinds.max()) * presence, ticked * presence))
+    found.sort(key=lambda mark: -mark.sure)
+    return [
+        mark
+        for i, mark in enumerate(found)
+        if mark.box.area and all(mark.box.iou(other.box) < 0.3 for other in found[:i])
+    ]
+
+
+def _crossings_out(struck: np.ndarray) -> Iterator[Mark]:
+    for box, cells in _regions(struck > 0, FINE):
+        if len(cells[0]) >= 24:
+            yield Mark(MarkKind.CROSSING_OUT, box, float(_chance(struck[cells]).mean()))
+
+
+def _runs(fine: np.ndarray, marks: list[Mark]) -> Iterator[RunInk]:
+    """Each stroke belongs to the nearest core."""
+    lean = fine[Fine.HAND_CORE] - fine[Fine.PRINT_CORE]
+    cores = np.maximum(fine[Fine.HAND_CORE], fine[Fine.PRINT_CORE]) > -0.7
+    owners, found = np.zeros(cores.shape, np.int32), list[tuple[Box, bool]]()
+    for _, (rows, columns) in _regions(cores & (fine[Fine.STRUCK] < 0), FINE):
+        for part in _by_ink(columns, lean[rows, columns]) if len(rows) >= 6 else ():
+            ys, xs = rows[part], columns[part]
+            found.append((Box(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1), bool(lean[ys, xs].mean() > 0)))
+            owners[ys, xs] = len(found)
+    if not found:
+        return
+    distance, nearest = cv2.distanceTransformWithLabels(
+        (owners == 0).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    owner_of = np.concatenate([[0], owners[owners > 0]])
+    ticks = [
+        mark.box.scaled(1 / FINE, 1 / FINE)
+        for mark in marks
+        if mark.kind in (MarkKind.TICK, MarkKind.TICKED_BOX) and mark.sure > 0.8
+    ]
+    for number, (core, hand) in enumerate(found, 1):
+        top, left = max(int(core.top) - REACH, 0), max(int(core.left) - 5, 0)
+        near = np.s_[top : int(core.bottom) + REACH, left : int(core.right) + 5]
+        ink = np.maximum(fine[Fine.HAND_INK][near], fine[Fine.PRINT_INK][near]) > -0.3
+        ink &= (owner_of[nearest[near]] == number) & (distance[near] < (REACH if hand else core.height + 2))
+        x, y, width, height = cv2.boundingRect(_attached(ink, distance[near] < 3))
+        if ink.sum() >= 8 and width and not any(core.iop(tick) > 0.7 for tick in ticks):
+            mask = ink[y : y + height, x : x + width].repeat(FINE, 0).repeat(FINE, 1)
+            yield RunInk(Box(left + x, top + y, left + x + width, top + y + height).scaled(FINE, FINE), hand, mask)
+
+
+def _joined(runs: list[RunInk], walls: list[Box]) -> list[RunInk]:
+    """Mend runs that were broken inside a word or a number. Writers cross cell borders, so only print stops at one."""
+    joined: list[RunInk] = []
+    for run in sorted(runs, key=lambda run: run.box.left):
+        for place, last in enumerate(joined):
+            gap, height = run.box.left - last.box.right, max(run.box.height, last.box.height)
+            if gap > height * (0.6 if run.hand else 0.45) or run.hand != last.hand:
+                continue
+            level = min(run.box.bottom, last.box.bottom) - max(run.box.top, last.box.top)
+            between = Box(last.box.right - 1, run.box.y - 1, run.box.left + 1, run.box.y + 1)
+            if level > 0.6 * min(run.box.height, last.box.height) and (
+                (run.hand and gap < 9) or not any(map(between.overlap, walls))
+            ):
+                box = Box.around([last.box, run.box])
+                mask = np.zeros((int(box.height), int(box.width)), bool)
+                for part in (last, run):
+                    top, left = int(part.box.top - box.top), int(part.box.left - box.left)
+                    mask[top : top + part.mask.shape[0], left : left + part.mask.shape[1]] |= part.mask
+                joined[place] = RunInk(box, run.hand, mask)
+                break
+        else:
+            joined.append(run)
+    return joined
+
+
+def _attached(ink: np.ndarray, core: np.ndarray) -> np.ndarray:
+    """The ink that reaches the core or comes close to ink that does, which leaves out specks and others' tails."""
+    _, labels = cv2.connectedComponents(cv2.dilate(ink.astype(np.uint8), np.ones((3, 3), np.uint8)))
+    return (ink & np.isin(labels, labels[core & ink])).astype(np.uint8)
+
+
+def _by_ink(columns: np.ndarray, lean: np.ndarray) -> list[np.ndarray]:
+    """Cut a core in two where handwriting has run into the print before or after it."""
+    offsets = columns - columns.min()
+    running = np.cumsum(np.bincount(offsets, np.tanh(lean / 3)) / np.maximum(np.bincount(offsets), 1))
+    cut = int(np.abs(2 * running - running[-1]).argmax())
+    before, after = running[cut], running[-1] - running[cut]
+    if before * after < 0 and min(abs(before), abs(after)) > 6:
+        return [offsets <= cut, offsets > cut]
+    return [offsets >= 0]

@@ -1,0 +1,164 @@
+"""A page as a form: its phrases, its answers, and the print that explains each answer."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from extraction.geometry import Box
+from extraction.page.content import MarkKind
+from extraction.page.parts import Part
+from extraction.page.phrases import Pairs, Phrase
+from extraction.page.survey import Mark, Survey
+from extraction.page.trees import Trees
+from extraction.page.word_features import WordRows, word_rows
+from extraction.values import fold
+
+LINKS = ("question", "caption", "heading")
+LEAST_ANSWER, LEAST_LINK = 0.08, 0.03
+
+Choices = list[tuple[Phrase, float]]
+
+
+@dataclass(eq=False)
+class Answer:
+    """Something written, or a mark, or a box that could have held one. Each list of links has its likeliest first."""
+
+    thing: Phrase | Mark
+    links: dict[str, Choices] = field(default_factory=dict)
+    standing: bool = False
+
+    @property
+    def box(self) -> Box:
+        return self.thing.box
+
+    def best(self, link: str, least: float = 0.3) -> Phrase | None:
+        choices = self.links[link]
+        return choices[0][0] if choices and choices[0][1] >= least else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    survey: Survey
+    phrases: list[Phrase]
+    answers: list[Answer]
+
+
+class LayoutModel:
+    def __init__(self, weights: Path) -> None:
+        self.form_words = frozenset((weights / "form_words.txt").read_text("utf-8").split())
+        self._trees = {name: Trees(weights / f"{name}.onnx") for name in ("part", "join", "wrap", *LINKS)}
+
+    def lay_out(self, survey: Survey) -> Layout:
+        if not survey.words:
+            return Layout(survey, [], [])
+        rows = word_rows(survey, self.form_words)
+        parts = self._trees["part"].shares(rows.features)
+        pieces = line_pieces(survey, rows, parts, self._trees["join"].chances(join_features(rows, parts)))
+        pairs = Pairs(pieces, survey)
+        lower, upper = wrap_candidates(pairs)
+        phrases = wrapped(pieces, lower, upper, self._trees["wrap"].chances(pairs.features(lower, upper)))
+        pairs = Pairs(phrases, survey)
+        answers = possible_answers(pairs)
+        for link in LINKS:
+            i, j = link_candidates(pairs, list(answers), link)
+            chances = self._trees[link].chances(pairs.features(i, j))
+            for place, answer in answers.items():
+                own, others = chances[i == place], j[i == place]
+                own = own * own / max(own.sum(), 1e-6) if own.sum() > 1 else own
+                order = [k for k in np.argsort(-own)[:2] if own[k] > LEAST_LINK]
+                answer.links[link] = [(phrases[others[k]], float(own[k])) for k in order]
+        return Layout(survey, phrases, list(answers.values()))
+
+
+def join_features(rows: WordRows, parts: np.ndarray) -> np.ndarray:
+    before = parts[rows.before]
+    return np.column_stack([parts, before, (parts * before).sum(1), rows.features])
+
+
+def line_pieces(survey: Survey, rows: WordRows, parts: np.ndarray, joins: np.ndarray) -> list[Phrase]:
+    """Phrases that keep to one line."""
+    pieces: list[list[int]] = []
+    open_at: dict[int, list[int]] = {}
+    doubts = np.where(rows.before < 0, 1, np.maximum(joins, 1 - joins))
+    for place in sorted(range(len(survey.words)), key=lambda place: survey.words[place].box.x):
+        piece = open_at.pop(rows.before[place], None) if joins[place] > 0.5 else None
+        if piece is None:
+            pieces.append(piece := [])
+        piece.append(place)
+        open_at[place] = piece
+    phrases = []
+    for piece in pieces:
+        whole = doubts[piece].min() * doubts[rows.before == piece[-1]].min(initial=1)
+        phrases.append(Phrase([survey.words[place] for place in piece], parts[piece].mean(0), float(whole)))
+    return sorted(phrases, key=lambda phrase: (phrase.box.y, phrase.box.x))
+
+
+def wrap_candidates(pairs: Pairs) -> tuple[np.ndarray, ...]:
+    """Each piece with those on the line above that it might carry on from."""
+    places = pairs.places
+    close = (places.gap_down < 2.6) & (places.level <= 0.4) & (places.y[None] < places.y[:, None])
+    line_turn = ~places.to_left.any(1)[:, None] & ~places.to_left.any(0)[None]
+    return np.nonzero(close & ((places.plumb > -2) | line_turn) & pairs.is_phrase[:, None] & pairs.is_phrase[None])
+
+
+def wrapped(pieces: list[Phrase], lower: np.ndarray, upper: np.ndarray, chances: np.ndarray) -> list[Phrase]:
+    following: dict[int, int] = {}
+    for k in np.argsort(-chances):
+        if chances[k] > 0.5 and upper[k] not in following and lower[k] not in following.values():
+            following[upper[k]] = lower[k]
+    phrases, sure = [], np.maximum(chances, 1 - chances)
+    for first in sorted(set(range(len(pieces))) - set(following.values())):
+        lines = [first]
+        while lines[-1] in following:
+            lines.append(following[lines[-1]])
+        own = [pieces[line] for line in lines]
+        whole = min(piece.whole for piece in own) * sure[np.isin(lower, lines) | np.isin(upper, lines)].min(initial=1)
+        parts = np.average([piece.parts for piece in own], 0, [len(piece.words) for piece in own])
+        phrases.append(Phrase([word for piece in own for word in piece.words], parts, float(whole)))
+    return phrases
+
+
+def possible_answers(pairs: Pairs) -> dict[int, Answer]:
+    """An option beside a crossing-out may be the one that was left standing."""
+    places, answers = pairs.places, {}
+    struck = np.array([isinstance(thing, Mark) and thing.kind == MarkKind.CROSSING_OUT for thing in pairs.things])
+    beside = ((np.maximum(places.gap_across, places.gap_across.T) < 6) & (places.level > -1.6) & struck).any(1)
+    for place, thing in enumerate(pairs.things):
+        if isinstance(thing, Mark):
+            if not struck[place]:
+                answers[place] = Answer(thing)
+        elif beside[place] and thing.parts[Part.OPTION] > 0.3:
+            answers[place] = Answer(thing, standing=True)
+        elif thing.parts[Part.ANSWER] > LEAST_ANSWER or (
+            re.search(r"\d{4}", fold(thing.text)) and len(thing.words) < 5
+        ):
+            answers[place] = Answer(thing)
+    return answers
+
+
+def link_candidates(pairs: Pairs, answers: list[int], link: str) -> tuple[np.ndarray, ...]:
+    places, parts = pairs.places, pairs.parts
+    drop, across = places.y[:, None] - places.y[None], np.maximum(places.gap_across, places.gap_across.T)
+    if link == "heading":
+        allowed = (parts[:, Part.HEADING] > 0.04) & (drop > -0.5)
+    elif link == "caption":
+        column = (places.plumb > -5) & (drop > 0) & (drop < 45) & (parts[:, Part.OPTION] > 0.04)
+        marks = ~pairs.is_phrase[:, None]
+        allowed = column | (marks & (((places.level > -0.5) & (across < 70)) | ((across < 3) & (abs(drop) < 3))))
+    else:
+        row = (
+            (places.gap_down < 3)
+            & (places.gap_down.T < 1.2)
+            & (places.x[None] < places.right[:, None] + 12 + 60 * ~pairs.is_phrase[:, None])
+        )
+        stacked = (
+            (drop > -4)
+            & (drop < np.where(pairs.is_phrase, 8, 26)[:, None])
+            & ((across < 25) | ~pairs.is_phrase[:, None])
+        )
+        allowed = (row | stacked) & (parts[:, Part.QUESTION] + parts[:, Part.HEADING] > 0.02)
+    wanted = np.zeros(len(parts), bool)
+    wanted[answers] = True
+    return np.nonzero(allowed & wanted[:, None] & pairs.is_phrase[None] & ~np.eye(len(parts), dtype=bool))

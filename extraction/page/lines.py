@@ -1,0 +1,41 @@
+"""A line of writing, cut from the page in the form that the readers take."""
+
+import cv2
+import numpy as np
+
+from extraction.geometry import Box
+
+HEIGHT = 32
+CHARACTERS = "".join(map(chr, range(32, 127))) + "µ£°≥≤àáâãäçèéêëìíîïñòóôõöøùúûüýÁÉÍÓÖÚÜÑ"
+
+
+def line_window(box: Box) -> Box:
+    """Some ink's box with a margin. Short ink, such as a dash, is not blown up to the height of a line."""
+    height = max(box.height, 17)
+    return box.grown(0.12 * height + 2, (height - box.height) / 2 + 0.1 * height + 1)
+
+
+def cut_line(page: np.ndarray, window: Box, height: int = HEIGHT, stretch: float = 1.0) -> np.ndarray:
+    """Dark on white at full contrast, from -1 to 1."""
+    size = (max(round(window.width), 1), max(round(window.height), 1))
+    crop = cv2.getRectSubPix(page, size, (window.x - 0.5, window.y - 0.5))
+    width = max(round(size[0] * height / size[1] * stretch), 8)
+    line = cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if size[1] > height else cv2.INTER_LINEAR)
+    darkest, middle, lightest = np.quantile(line, (0.005, 0.5, 0.995))
+    if lightest - middle > 1.5 * (middle - darkest) and middle < 150:
+        line, darkest, middle = 255 - line, 255 - lightest, 255 - middle
+    paper = max(middle, float(np.quantile(line, 0.7)))
+    return np.clip((line.astype(np.float32) - paper) * (2 / max(paper - darkest, 30)) + 1, -1, 1).astype(np.float32)
+
+
+def stack_lines(lines: list[np.ndarray]) -> np.ndarray:
+    """A batch, padded with paper to its widest line."""
+    batch = np.ones((len(lines), 3, lines[0].shape[0], -(-max(line.shape[1] for line in lines) // 8) * 8), np.float32)
+    for padded, line in zip(batch, lines, strict=True):
+        padded[:, :, : line.shape[1]] = line
+    return batch
+
+
+def stretch_for(handwritten: bool) -> float:
+    """Handwriting has tall loops, so its letters come out narrow when a line is scaled to one height."""
+    return 1.25 if handwritten else 0.9

@@ -1,0 +1,116 @@
+"""What tells a question's words from an answer's, and where one phrase ends. Nothing here knows a schema."""
+
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from extraction.page.arrangement import Arrangement, of_neighbours
+from extraction.page.content import MarkKind
+from extraction.page.survey import Survey
+from extraction.values import MONTHS, fold
+
+BOXES = (MarkKind.EMPTY_BOX, MarkKind.TICKED_BOX, MarkKind.CANCELLED_BOX)
+SHAPES = [
+    re.compile(pattern)
+    for pattern in (
+        r".*:$",
+        r".*\?$",
+        r"(?i)(y|n|yes|no)$",
+        r"[A-Z][^A-Z]",
+        r"[a-z]",
+        r"[<>]?\d",
+        r".*,$",
+        r".*\.$",
+        r"[A-Z][A-Z'-]+\W?$",
+        r"\(",
+        r".*\)\W?$",
+        r"[/|-]$",
+        r"\d{1,2}[/.-]\w{1,3}[/.-]\d{2,4}",
+        r"(?i)(dr|mr|mrs|ms|miss)\b",
+        r"(?i).*(g/d?l|g/g|l/min|fl|mol/\w+|hb/g)\b",
+        r"[<>≥≤]",
+        r"\d\W?$",
+        r"[A-Z]+\d",
+        rf"(?i)({'|'.join(month[:3] for month in MONTHS)})",
+        r"(?i)(of|is|was|on|at|to|and|or|the|with|in|for|if|than|over|under)$",
+        r"(?i)(m|f|male|female)$",
+    )
+]
+BRIEF = 12
+
+
+@dataclass(frozen=True)
+class WordRows:
+    """`before` is the word to each word's left, or -1."""
+
+    features: np.ndarray
+    before: np.ndarray
+
+
+def word_rows(survey: Survey, form_words: Container[str]) -> WordRows:
+    words, count = survey.words, len(survey.words)
+    marks = [mark for mark in survey.marks if mark.kind != MarkKind.CIRCLE]
+    places = Arrangement([thing.box for thing in (*words, *marks)], survey)
+    is_word = np.arange(count + len(marks)) < count
+    hand = np.array([word.run.hand for word in words])
+    weight = np.array([word.weight for word in words])
+    circles = [mark.box for mark in survey.marks if mark.kind == MarkKind.CIRCLE]
+    own = np.column_stack([
+        hand,
+        [fold(word.text) in form_words for word in words],
+        weight / (np.median(weight[~hand]) if not hand.all() else 2.0),
+        [any(circle.holds(word.box.x, word.box.y) for circle in circles) for word in words],
+        [_shape(word.text) for word in words],
+        places.height[:count],
+    ]).astype(np.float32)  # fmt: skip
+    kinds = np.array(
+        [0] * count + [1 if mark.kind in BOXES else 2 if mark.kind == MarkKind.TICK else 3 for mark in marks]
+    )
+    columns, rows = [own, places.room[:count]], np.arange(count)
+    sides = {side: places.nearest(side, is_word)[0][:count] for side in ("left", "right", "above", "below")}
+    runs = _run_summaries(survey, own)
+    for side, near in sides.items():
+        sideways = side in ("left", "right")
+        rules = np.where(near < 0, -1, (places.walls if sideways else places.floors)[rows, near])
+        mark, to_mark = (each[:count] for each in places.nearest(side, ~is_word))
+        columns += [places.nearest(side, is_word)[1][:count], rules, to_mark, of_neighbours(kinds, mark)]
+        columns.append(of_neighbours(own if sideways else runs[:, :6], near))
+        if sideways:
+            columns += [of_neighbours(own[:, :BRIEF], of_neighbours(near, near)), of_neighbours(runs[:, :6], near)]
+            columns.append([j >= 0 and words[j].run is word.run for word, j in zip(words, near, strict=True)])
+            columns += [own[:, 2] - of_neighbours(own[:, 2], near), places.y[:count] - places.y[near]]
+        else:
+            columns.append(places.left[:count] - places.left[near])
+    columns += [runs, np.full(count, hand.mean()), places.to_left[:count].sum(1), places.to_left.T[:count].sum(1)]
+    return WordRows(np.column_stack(columns).astype(np.float32), sides["left"])
+
+
+@lru_cache(20_000)
+def _shape(text: str) -> tuple[float, ...]:
+    return *(bool(shape.match(text)) for shape in SHAPES), len(text), sum(map(str.isdigit, text))
+
+
+def _run_summaries(survey: Survey, own: np.ndarray) -> np.ndarray:
+    """For each word: what its whole run is like, then what comes before and after it in the run."""
+    members: dict[int, list[int]] = {}
+    for place, word in enumerate(survey.words):
+        members.setdefault(id(word.run), []).append(place)
+    summaries = np.zeros((len(own), 14), np.float32)
+    for places in members.values():
+        run = own[places]
+        known, weight, stops = run[:, 1], run[:, 2], np.maximum(run[:, 4], run[:, 5])
+        summaries[places, :6] = len(run), run[:, 0].mean(), known.mean(), weight.mean(), stops[-1], run[:, 9].mean()
+        summaries[places, 6:] = np.column_stack([
+            np.arange(len(run)),
+            np.cumsum(stops) - stops,
+            stops.sum() - np.cumsum(stops),
+            weight - weight[0],
+            np.cumsum(run[:, 13] - run[:, 14]),
+            np.cumsum(known) / np.arange(1, len(run) + 1),
+            (np.cumsum(known[::-1]) / np.arange(1, len(run) + 1))[::-1],
+            np.cumsum(run[:, 11]) - run[:, 11],
+        ])  # fmt: skip
+    return summaries

@@ -1,0 +1,1 @@
+"""Builds the default engine's weights, and adapts them from corrections."""
