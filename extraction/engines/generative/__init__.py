@@ -6,7 +6,7 @@ The web app imports `prompt`, so this module brings in torch and the HTTP client
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from extraction.engines.generative.errors import SetupError
+from extraction.errors import SetupError
 
 if TYPE_CHECKING:
     from extraction.engines import Engine

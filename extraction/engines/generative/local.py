@@ -8,10 +8,10 @@ import transformers
 from peft import PeftModel
 
 from extraction.engines.generative.constraint import ShapeConstraint
-from extraction.engines.generative.errors import SetupError
 from extraction.engines.generative.prompt import Prompt
 from extraction.engines.generative.settings import Limits
 from extraction.engines.generative.weights import Weights
+from extraction.errors import SetupError
 
 FULL_PAGE_PIXELS = 4_500_000
 

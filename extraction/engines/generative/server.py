@@ -12,9 +12,9 @@ import httpx
 from PIL import Image
 
 from extraction.engines import EngineUnavailable
-from extraction.engines.generative.errors import SetupError
 from extraction.engines.generative.prompt import Prompt
 from extraction.engines.generative.settings import Limits, ServerAddress
+from extraction.errors import SetupError
 
 TRIES = 4
 CONNECT_SECONDS = 10

@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 
 from extraction.engines.generative.boxes import CONVENTIONS, BoxConvention, convention_of
-from extraction.engines.generative.errors import SetupError
+from extraction.errors import SetupError
 
 
 @dataclass(frozen=True, slots=True)

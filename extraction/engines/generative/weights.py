@@ -8,7 +8,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 
-from extraction.engines.generative.errors import SetupError
+from extraction.errors import SetupError
 
 ADAPTER_CONFIG = "adapter_config.json"
 

@@ -1,0 +1,1 @@
+"""Training, for each engine that can be trained."""

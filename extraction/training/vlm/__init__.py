@@ -1,0 +1,41 @@
+"""`raptor train --engine vlm`: LoRA fine-tuning on page images and JSON targets."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from extraction.engines.generative import need_extra
+from extraction.errors import SetupError
+from extraction.labelled_set import LabelledSetError
+from extraction.schema import SchemaError, load_schema
+from extraction.training.vlm.recipe import Recipe
+from extraction.training.vlm.split import read_split
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    usual, options = Recipe(), parser.add_argument_group("with --engine vlm")
+    options.add_argument("--epochs", type=int, default=usual.epochs, help="passes over the sets (%(default)s)")
+    options.add_argument("--batch", type=int, default=usual.batch, help="examples a step, on all GPUs (%(default)s)")
+    options.add_argument("--learning-rate", type=float, default=usual.learning_rate, help="at its peak (%(default)s)")
+    options.add_argument("--rank", type=int, default=usual.rank, help="of the LoRA matrices (%(default)s)")
+    options.add_argument(
+        "--validation-share",
+        type=float,
+        default=usual.validation_share,
+        help="of the layouts, held out to choose the best epoch (%(default)s)",
+    )
+
+
+def train(args: argparse.Namespace) -> int:
+    try:
+        recipe = Recipe(args.epochs, args.batch, args.learning_rate, args.rank, args.validation_share)
+        schema = load_schema(args.schema)
+        split = read_split([Path(folder) for folder in args.sets], schema, recipe.validation_share)
+        need_extra()
+        from extraction.training.vlm.run import fine_tune
+
+        fine_tune(split, schema, args.model, recipe, Path(args.out))
+    except (SetupError, LabelledSetError, SchemaError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,20 @@
+"""The choices that a fine-tuning run is made with."""
+
+from dataclasses import dataclass
+
+from extraction.errors import SetupError
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    epochs: int = 3
+    batch: int = 4
+    learning_rate: float = 2e-4
+    rank: int = 16
+    validation_share: float = 0.1
+
+    def __post_init__(self) -> None:
+        if not all(number > 0 for number in (self.epochs, self.batch, self.learning_rate, self.rank)):
+            raise SetupError("--epochs, --batch, --learning-rate and --rank must each be more than 0.")
+        if not 0 <= self.validation_share < 1:
+            raise SetupError("--validation-share must be at least 0 and less than 1.")
