@@ -1,14 +1,14 @@
-"""One attempt at extracting a referral. Only a worker imports this, because it brings in the models."""
+"""One attempt at extracting a referral."""
 
 import logging
 import traceback
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from celery.exceptions import SoftTimeLimitExceeded
 from extraction.errors import SetupError
-from extraction.pipeline import Extractor
 
 from audit.trail import record
 from extraction.documents import Refused
@@ -21,6 +21,9 @@ from raptor_review.jobs.liveness import note_alive
 from raptor_review.referrals import workflow
 from raptor_review.referrals.page_images import store_image
 from raptor_review.referrals.workflow.readings import WORKER
+
+if TYPE_CHECKING:
+    from extraction.pipeline import Extractor
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +57,10 @@ def run(referral_id: int) -> None:
 
 
 @lru_cache(maxsize=1)
-def _extractor(choice: ModelChoice) -> Extractor:
+def _extractor(choice: ModelChoice) -> "Extractor":
+    # Imported within the attempt, so that a broken installation too sends the referral to a person.
+    from extraction.pipeline import Extractor
+
     return Extractor(choice.engine, choice.model)
 
 

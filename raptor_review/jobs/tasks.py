@@ -4,7 +4,7 @@ from celery import signals
 from django.conf import settings
 
 from raptor_review.celery import Queue, app, every
-from raptor_review.jobs import leases, liveness, queue
+from raptor_review.jobs import leases, liveness, queue, running
 
 
 @app.task(
@@ -12,9 +12,7 @@ from raptor_review.jobs import leases, liveness, queue
     time_limit=settings.EXTRACTION_SECONDS + leases.LEASE.seconds,
 )
 def extract(referral_id: int) -> None:
-    from raptor_review.jobs.running import run
-
-    run(referral_id)
+    running.run(referral_id)
 
 
 @every(5)

@@ -1,6 +1,7 @@
 """The job's handling of each way that extraction can go. A scripted reader brings each about on cue."""
 
 import json
+import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -125,6 +126,14 @@ def test_after_bounded_tries_a_person_gets_the_scan_an_empty_form_and_the_reason
     assert (referral.open_flags, Job.objects.count()) == (40, 0)
     assert default_storage.exists(referral.pages.get().image.name)
     assert "Okafor" not in caplog.text
+
+
+def test_a_broken_installation_does_not_strand_the_referral(monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setitem(sys.modules, "extraction.pipeline", None)
+    running._extractor.cache_clear()
+    referral = arrive()
+    assert "ModuleNotFoundError" in [run(referral) for _ in range(3)][-1].failure
 
 
 def test_a_retry_waits_its_turn_and_a_failed_referral_can_be_read_again(reader):
