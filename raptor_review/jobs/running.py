@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from celery.exceptions import SoftTimeLimitExceeded
-from extraction.errors import SetupError
 
 from audit.trail import record
 from extraction.documents import Refused
 from extraction.engines import EngineUnavailable
+from extraction.errors import SetupError
 from raptor_review.celery import Queue
 from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
 from raptor_review.jobs import leases, pages
