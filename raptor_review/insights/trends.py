@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import chain
 
-from django.db.models import Q
+from django.db.models import Min, Q
 
 from raptor_review.insights.charts import Series, Style
 from raptor_review.insights.days import WEEK, Period, after
@@ -131,19 +131,22 @@ def _spread(
 
 def _forecast(period: Period, steps: Sequence[Sequence[Day]], backlogs: Sequence[int]) -> Report:
     cleared = sum(day.completed - day.arrived for step in steps for day in step)
-    backlog, a_day = backlogs[-1], cleared / len(period)
+    # The days before a new site began were not slow days.
+    began = Day.objects.aggregate(first=Min("date"))["first"] or period.first
+    length = len(Period(min(max(began, period.first), period.last), period.last))
+    backlog, a_day = backlogs[-1], cleared / length
     if not backlog:
         finding = "There is no backlog."
     elif cleared < 0:
         finding = f"At this rate it will not clear: it grows by {-a_day * WEEK:.1f} a week."
     elif not cleared:
         finding = "At this rate it will not clear: it is holding steady."
-    elif (needed := math.ceil(backlog * len(period) / cleared)) > FURTHEST_FORECAST_DAYS:
+    elif (needed := math.ceil(backlog * length / cleared)) > FURTHEST_FORECAST_DAYS:
         finding = "At this rate it will take more than two years to clear."
     else:
         finding = f"At this rate it clears in {counted(needed, 'day')}, on {after(period.last, needed):%d-%b-%Y}."
     if backlog and (completed := sum(day.completed for step in steps for day in step)):
-        finding += f" It is {counted(math.ceil(backlog * len(period) / completed), 'day')} of work."
+        finding += f" It is {counted(math.ceil(backlog * length / completed), 'day')} of work."
     ahead = [period.step * number for number in range(1, max(len(steps) // 2, 1) + 1)]
     return charted(
         "forecast",

@@ -68,6 +68,8 @@ def test_the_work_day_by_day_across_the_clock_change(week):
 
     by_week = named(trends(Period.ending(date(2026, 10, 27), 42)))
     assert figures(by_week["arrivals"])[-2:] == [[1, 0], [7, 4]]
+    # The site began on the 20th, so the rate is over eight days.
+    assert by_week["forecast"].finding.endswith("grows by 3.5 a week. It is 8 days of work.")
 
 
 def test_the_model_is_measured_only_on_what_a_person_read_from_the_page(week):
