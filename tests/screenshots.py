@@ -30,6 +30,8 @@ def main():
             page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.25)
             sign_in(page, site.address, "clinician", password)
             expect(page.get_by_text("Being read")).to_have_count(0, timeout=900_000)
+            if page.get_by_text("Could not be read").count():
+                raise SystemExit("The engine failed on a sample.")
             page.locator("#next").blur()
             capture(page, "queue.png")
 

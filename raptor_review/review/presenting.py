@@ -26,6 +26,7 @@ DECIDED = {
     State.SUPPLIED: "supply",
 }
 STANDINGS = {State.PREDICTED: "", State.SUPPLIED: "From elsewhere", State.CLEARED: "Cleared"}
+UNREAD = "Fill this in from the scan."
 # Evidence wider than this share of the page, or a value longer than this, gets a row's whole width.
 WIDE_BOX, LONG_TEXT = 0.42, 26
 
@@ -91,7 +92,7 @@ def _heading(field: Field, state: FieldState, contents: Contents) -> list[float]
     if not (field.type in (FieldType.BOOLEAN, FieldType.CHOICE) and state.page and state.box):
         return None
     heading = heading_over(field, contents(state.page), Box(*state.box))
-    return heading and heading.to_json()
+    return heading.to_json() if heading else None
 
 
 def _question(field: Field, state: FieldState) -> dict[str, Any]:
@@ -108,5 +109,6 @@ def _question(field: Field, state: FieldState) -> dict[str, Any]:
         "digits": field.type in (FieldType.NHS_NUMBER, FieldType.INTEGER),
         "multiline": narrative or long_text,
         "wide": narrative or bool(state.value and state.box and state.box[2] - state.box[0] > WIDE_BOX),
-        "reasons": [Reason(reason).sentence for reason in state.reasons],
+        "unread": state.prediction_id is None,
+        "reasons": [Reason(reason).sentence for reason in state.reasons] if state.prediction_id else [UNREAD],
     }

@@ -78,7 +78,7 @@ def browse(peer, address, first, repeats, ms):
                     weight = received["Script"] + received["Stylesheet"]
         page.click("#next")
         for _ in range(repeats):
-            previous = page.wait_for_function(f"({DRAWN})() && location.pathname").json_value()
+            previous = page.wait_for_function(f"() => ({DRAWN})() && location.pathname").json_value()
             page.wait_for_timeout(500)
             for key in ("Enter", "Enter", "i"):
                 page.keyboard.press(key)

@@ -68,6 +68,12 @@ function run(name) {
   (LOOKING[name] ?? (canEdit() ? EDITING[name] : null))?.();
 }
 
+function closeMenu() {
+  const menu = document.querySelector(".menu");
+  if (menu.contains(document.activeElement)) menu.firstElementChild.focus();
+  menu.open = false;
+}
+
 function startTyping() {
   if (current().options.length) return;
   const input = inputOf(screen.selected);
@@ -95,6 +101,7 @@ function typeOver(event, name) {
 document.addEventListener("keydown", (event) => {
   if (event.isComposing || event.target.closest("dialog") || document.querySelector("dialog[open]")) return;
   const name = nameOf(event);
+  if (name === "Escape" && document.querySelector(".menu[open]")) return closeMenu();
   if (name === "Enter" && performance.now() - screen.arrivedAt < DOUBLE_TAP_MS) return;
   const typing = event.target.matches(".value:not([readonly])");
   const onRow = !typing && event.target.matches(".row, .value, .option, body");
@@ -122,7 +129,7 @@ document.addEventListener("input", ({ target }) => target.matches(".value") && e
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-do], [data-goto], [data-nudge], [data-unused], .option, .crop");
-  if (!event.target.closest(".menu")) document.querySelector(".menu").open = false;
+  if (!event.target.closest(".menu")) closeMenu();
   if (!control) return;
   const { do: command, goto, nudge: steps, unused } = control.dataset;
   control.closest("dialog")?.close();

@@ -67,7 +67,7 @@ function drawRow(key, room) {
 
   canvas.hidden = !field.box;
   part(".no-crop").hidden = Boolean(field.box);
-  say(part(".no-crop"), field.text ? "No box on the form" : "Not found on the form");
+  say(part(".no-crop"), field.text || field.unread ? "No box" : "Not found on the form");
   if (field.box) drawCrop(canvas, field, room);
 }
 

@@ -19,7 +19,7 @@ function fill(id, chosen, render) {
 }
 
 function withCrop(field) {
-  const crop = element("div", { className: "crop" }, field.box ? element("canvas") : element("span", { className: "no-crop" }, "No box on the form"));
+  const crop = element("div", { className: "crop" }, field.box ? element("canvas") : element("span", { className: "no-crop" }, "No box: find it on the scan"));
   const value = element("div", {}, element("span", { className: "title" }, field.title), element("strong", {}, field.text || blankOf(field)));
   return element("li", {}, crop, value);
 }
