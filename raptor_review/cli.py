@@ -55,6 +55,7 @@ def _use_demo_settings() -> None:
 def _run_in_django() -> int:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
+    from django.db import OperationalError, ProgrammingError
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "raptor_review.settings")
     try:
@@ -63,5 +64,9 @@ def _run_in_django() -> int:
         execute_from_command_line(["raptor", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         print(error, file=sys.stderr)
+        return 2
+    except (OperationalError, ProgrammingError) as error:
+        advice = "Check RAPTOR_DATA_DIR and RAPTOR_DATABASE_URL. `raptor serve` sets up a new database."
+        print(f"The database cannot be used: {str(error).splitlines()[0]}\n{advice}", file=sys.stderr)
         return 2
     return 0

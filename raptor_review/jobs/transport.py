@@ -15,10 +15,10 @@ class Channel(filesystem.Channel):
     supports_fanout = False
     get_table = virtual.Channel.get_table
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # kombu writes in place, so a worker can take half a message and stop on it.
         with tempfile.NamedTemporaryFile("w", dir=self.data_folder_out, delete=False) as draft:
-            draft.write(dumps(message))
+            draft.write(dumps(payload))
         Path(draft.name).rename(Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
 
 

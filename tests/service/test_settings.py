@@ -54,6 +54,11 @@ def test_a_bad_setting_stops_a_command_with_one_sentence(tmp_path):
     )
 
 
+def test_a_folder_that_was_never_served_is_explained(tmp_path):
+    done = Site(tmp_path).run("export_training", "set", check=False)
+    assert (done.returncode, done.stderr.startswith("The database cannot be used: ")) == (2, True)
+
+
 @pytest.mark.django_db
 def test_only_the_owner_can_read_the_data_folder():
     make_referral()

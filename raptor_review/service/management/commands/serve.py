@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import connection
 
 from audit import checkpoints
 from raptor_review.celery import Queue
@@ -21,10 +21,7 @@ class Command(BaseCommand):
         if os.geteuid() == 0:
             self.stderr.write("This is running as root. Give a real site a user of its own.")
         with _listen() as listener:
-            try:
-                call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-            except OperationalError as error:
-                raise CommandError(f"The database cannot be used: {error}") from error
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
             self.check(databases=["default"])
             record_changes()
             greeting = self.prepare()
