@@ -36,7 +36,7 @@ def main():
             capture(page, "queue.png")
 
             screen = Screen(page, site.address)
-            for path in page.locator(".queue tbody a").evaluate_all("links => links.map((link) => link.href)"):
+            for path in page.locator(".queue tbody a").evaluate_all("links => links.map((a) => a.href)"):
                 page.goto(path)
                 if page.get_by_role("link", name=SAMPLE).count():
                     break

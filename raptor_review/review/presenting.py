@@ -97,6 +97,8 @@ def _heading(field: Field, state: FieldState, contents: Contents) -> list[float]
 
 def _question(field: Field, state: FieldState) -> dict[str, Any]:
     options = (True, False) if field.type == FieldType.BOOLEAN else field.choices
+    # Any other reason says more than that the model is unsure.
+    telling = [reason for reason in state.reasons if reason != Reason.LOW_CONFIDENCE]
     narrative = field.role == Role.NARRATIVE
     long_text = field.type == FieldType.TEXT and len(str(state.value or "")) > LONG_TEXT
     return {
@@ -110,5 +112,7 @@ def _question(field: Field, state: FieldState) -> dict[str, Any]:
         "multiline": narrative or long_text,
         "wide": narrative or bool(state.value and state.box and state.box[2] - state.box[0] > WIDE_BOX),
         "unread": state.prediction_id is None,
-        "reasons": [Reason(reason).sentence for reason in state.reasons] if state.prediction_id else [UNREAD],
+        "reasons": [Reason(reason).sentence for reason in telling or state.reasons]
+        if state.prediction_id
+        else [UNREAD],
     }

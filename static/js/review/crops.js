@@ -24,12 +24,15 @@ function plan(field, room) {
   // A tick means nothing without the words beside it, which more often follow it.
   const isMark = !field.heading && (field.options.length > 0 || width(answer) < 0.025 * side);
   const [before, after] = isMark ? [0.04, field.options.length === 2 ? 0.05 : 0.11] : [0.012, 0.012];
-  const context = [answer[0] - before * side, answer[1], answer[2] + after * side, answer[3]];
   const question = field.question && inPixels(field.question);
+  // Where only the question was found, an answer that the model missed would be beside it or under it.
+  const isQuestion = String(question) === String(answer);
+  const [right, below] = isQuestion ? [Math.max(after * side, 0.36 * side - width(answer)), 0.035 * side] : [after * side, 0];
+  const context = [answer[0] - before * side, answer[1], answer[2] + right, answer[3] + below];
   const scale = fitting(context, room, TALLEST);
 
   const both = around(context, question ?? context);
-  const together = fitting(both, room, Math.min(TALLEST, height(answer) * full + 44));
+  const together = fitting(both, room, Math.min(TALLEST, height(context) * full + 44));
   const readable = together >= Math.min(0.8 * full, 0.9 * scale);
   const forQuestion = room - GAP - Math.max(width(context) * scale + 2 * PAD, field.heading ? room / 4 : 0);
   if (!question || (readable && !field.heading) || (forQuestion < 70 && together >= smallest)) {
@@ -53,10 +56,21 @@ function plan(field, room) {
   return { answer, down, pieces };
 }
 
+/** Lift the paper to near white, even in a photo's shadow, then multiply the piece by itself to darken a faint pen. */
+function bringOutInk(pen, target, density) {
+  const pixels = target.map((length) => length * density);
+  const { data } = pen.getImageData(...pixels);
+  const samples = Uint8Array.from({ length: 400 }, (_, n) => data[4 * Math.floor((n * data.length) / 1601) + 1]).sort();
+  const lift = clamp(250 - samples[340], 0, 130);
+  Object.assign(pen, { globalCompositeOperation: "color-dodge", fillStyle: `rgb(${lift} ${lift} ${lift})` }).fillRect(...target);
+  Object.assign(pen, { globalCompositeOperation: "multiply" }).drawImage(pen.canvas, ...pixels, ...target);
+  pen.globalCompositeOperation = "source-over";
+}
+
 function paint(canvas, image, { answer, down, pieces }, room, dashed) {
   const density = Math.max(2, Math.ceil(devicePixelRatio));
   Object.assign(canvas, { width: room * density, height: down * density });
-  const pen = canvas.getContext("2d");
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
   pen.scale(density, density);
   pen.imageSmoothingQuality = "high";
   let outline;
@@ -67,13 +81,8 @@ function paint(canvas, image, { answer, down, pieces }, room, dashed) {
     const [left, top] = [region[0] - margin / scale, (region[1] + region[3] - height(frame) / scale) / 2];
     pen.fillStyle = "#fff";
     pen.fillRect(...target);
-    // Multiplied by itself and then lightened, a faint pen grows darker and the paper does not.
-    for (const mode of ["source-over", "multiply"]) {
-      pen.globalCompositeOperation = mode;
-      pen.drawImage(image, left, top, width(frame) / scale, height(frame) / scale, ...target);
-    }
-    Object.assign(pen, { globalCompositeOperation: "color-dodge", fillStyle: "#1c1c1c" }).fillRect(...target);
-    pen.globalCompositeOperation = "source-over";
+    pen.drawImage(image, left, top, width(frame) / scale, height(frame) / scale, ...target);
+    bringOutInk(pen, target, density);
     outline = grown(answer.map((edge, i) => frame[i % 2] + (edge - [left, top][i % 2]) * scale), 3, 2.5);
   }
   Object.assign(pen, { strokeStyle: "#1a6fd0", lineWidth: 1.25 });

@@ -6,7 +6,7 @@ import { byId, onOpen, referral } from "./record.js";
 // Zoom is the length of a page's short side on screen, in CSS pixels.
 const ACTUAL_SIZE = 794;
 const READABLE = 1.1 * ACTUAL_SIZE;
-const LEGIBLE = 0.85 * ACTUAL_SIZE;
+const LEGIBLE = 0.8 * ACTUAL_SIZE;
 const MARGIN = 12;
 
 export let scan;
