@@ -24,7 +24,7 @@ from raptor_review.configuration.models import SchemaVersion
 from raptor_review.configuration.schemas import schema_of
 from raptor_review.referrals.access_log import original_reply, page_reply, record_view
 from raptor_review.referrals.models import OPEN, Page, Referral, Status
-from raptor_review.referrals.search import search
+from raptor_review.referrals.search import search, with_reference
 
 MOST_FOUND = 200
 
@@ -117,7 +117,7 @@ class Search(APIView):
         if "patient" in asked:
             found = search(found, asked["patient"], actor_of(request))
         if "reference" in asked:
-            found = found.filter(receipts__reference=asked["reference"]).distinct()
+            found = with_reference(found, asked["reference"], actor_of(request))
         return Response(ReferralSummarySerializer(found.order_by("-id")[:MOST_FOUND], many=True).data)
 
 

@@ -105,3 +105,11 @@ def test_the_openapi_document_is_valid_and_served(api, tmp_path):
     call_command("spectacular", validate=True, fail_on_warn=True, file=str(tmp_path / "openapi.yaml"))
     paths = api("data").get("/api/v1/schema/", HTTP_ACCEPT="application/json").json()["paths"]
     assert {"200", "400", "403", "409"} <= set(paths["/api/v1/referrals/{id}/review/"]["post"]["responses"])
+
+
+def test_a_search_by_the_senders_reference_is_audited(api):
+    client, wanted, _ = api("clinician"), make_referral(), make_referral()
+    wanted.receipts.update(reference="GP-17")
+    assert [row["id"] for row in client.post(f"{LIST}search/", {"reference": "GP-17"}).json()] == [wanted.pk]
+    entry = Entry.objects.get(action="referral.searched")
+    assert (entry.actor, entry.facts, entry.patient_facts) == (client.user.username, {}, {"reference": "GP-17"})
