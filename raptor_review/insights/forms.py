@@ -2,12 +2,11 @@ from typing import Any
 
 from django import forms
 
-from raptor_review.accounts.models import User
-from raptor_review.accounts.roles import Permission, roles_that_may
 from raptor_review.insights.days import Period
 from raptor_review.insights.sections import period_asked
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral
+from raptor_review.referrals.workflow.claims import reviewers
 from raptor_review.referrals.workflow.errors import MAX_WRITING
 
 DONE = {"assign": "assigned", "release": "released", "escalate": "escalated", "reopen": "reopened"}
@@ -30,7 +29,7 @@ class BulkForm(forms.Form):
     )
     action = forms.ChoiceField(choices=DONE)
     assignee = forms.ModelChoiceField(
-        User.objects.filter(is_active=True, role__in=roles_that_may(Permission.REVIEW)).order_by("username"),
+        reviewers(),
         required=False,
         empty_label="Anyone",
         label="Reviewer",

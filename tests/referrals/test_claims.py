@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from audit.models import Entry
+from raptor_review.accounts.people import change_person
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Action, Referral, Status
 from raptor_review.referrals.workflow import Choice, Conflict, Invalid, NotAllowed
@@ -69,3 +70,10 @@ def test_active_time_leaves_out_long_pauses(clinician, monkeypatch):
         workflow.claim(referral, clinician)
     assert Referral.objects.get().active_seconds == pytest.approx(20 + 60)
     assert Entry.objects.filter(action="referral.claimed").count() == 1
+
+
+@pytest.mark.parametrize("change", [{"is_active": False}, {"role": "data"}])
+def test_next_does_not_pass_over_the_work_of_someone_who_has_left(clinician, colleague, lead, change):
+    referral = workflow.assign(make_referral(), lead, colleague.user)
+    change_person(colleague.user, lead.actor, **change)
+    assert workflow.take_next(clinician) == referral

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.trail import Actor
 from raptor_review.accounts.models import User
-from raptor_review.accounts.roles import Permission, may
+from raptor_review.accounts.roles import Permission, may, roles_that_may
 from raptor_review.configuration.site import site_settings
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow.errors import Invalid, NotAllowed
@@ -26,7 +26,9 @@ def take_next(person: Person, not_these: Collection[int] = ()) -> Referral | Non
     free = Referral.objects.select_for_update(skip_locked=True, no_key=True).exclude(pk__in=not_these)
     free = free.order_by("deadline", "id")
     held = free.filter(status=Status.IN_REVIEW, holder=person.user)
-    waiting = free.filter(Q(assignee=None) | Q(assignee=person.user), status=Status.NEEDS_REVIEW)
+    # What was assigned to someone who has since left, or changed role, is everyone's again.
+    colleagues = reviewers().exclude(pk=person.user.pk)
+    waiting = free.filter(status=Status.NEEDS_REVIEW).exclude(assignee__in=colleagues)
     with transaction.atomic():
         if referral := held.first() or waiting.first():
             with moving_locked(referral, Move.CLAIM, person) as change:
@@ -76,6 +78,10 @@ def release_lapsed_claims() -> None:
                 with moving_locked(referral, Move.LAPSE, SYSTEM) as change:
                     change.record(holder=referral.holder and referral.holder.username)
                     _end_claim(change)
+
+
+def reviewers() -> QuerySet[User]:
+    return User.objects.filter(is_active=True, role__in=roles_that_may(Permission.REVIEW))
 
 
 def require_reviewer(user: User) -> None:
