@@ -13,7 +13,7 @@ from raptor_review.referrals.duplicates import has_possible_duplicate, possible_
 from raptor_review.referrals.models import Action, Referral, State, Status
 from raptor_review.referrals.page_images import store_image
 from raptor_review.referrals.search import search
-from raptor_review.referrals.workflow import Choice, Invalid, Origin, PagePlace
+from raptor_review.referrals.workflow import Choice, Conflict, Invalid, Origin, PagePlace
 from tests.support.factories import make_form, make_referral, make_user, sign_off
 
 pytestmark = pytest.mark.django_db
@@ -43,6 +43,16 @@ def test_the_same_bytes_again_are_a_resend_that_keeps_the_earliest_time():
     assert (again.is_new, again.referral, again.referral.received_at) == (False, first.referral, yesterday)
     assert [receipt.kind for receipt in first.referral.receipts.all()] == ["first", "resend", "resend"]
     assert first.referral.sources.get().document.read() == b"blood results"
+
+
+def test_a_resend_with_new_words_stops_a_sign_off_that_has_not_seen_them(clinician):
+    referral = make_referral()
+    same_file = [stored(referral.sources.get().document.read())]
+    messages = ("", "Hb is now 71.", "Hb is now 71.")
+    versions = [workflow.receive(same_file, Origin(ACTOR, message=text)).referral.version for text in messages]
+    assert versions == [referral.version, referral.version + 1, referral.version + 1]
+    with pytest.raises(Conflict, match="has changed"):
+        workflow.decide(referral, clinician, referral.version, sign_off=True)
 
 
 def test_a_later_document_reopens_and_questions_a_decision_without_changing_it(clinician):

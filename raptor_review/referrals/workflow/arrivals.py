@@ -15,7 +15,7 @@ from django.utils import timezone
 from audit.trail import Actor, record, timestamp
 from raptor_review.accounts.models import User
 from raptor_review.configuration.schemas import current_schema, remember
-from raptor_review.referrals.models import Document, Note, Receipt, Referral, Source, Status
+from raptor_review.referrals.models import OPEN, Document, Note, Receipt, Referral, Source, Status
 from raptor_review.referrals.workflow.clock import clock_from, keep_earliest
 from raptor_review.referrals.workflow.errors import Invalid, storable
 from raptor_review.referrals.workflow.readings import return_to_extraction
@@ -74,6 +74,9 @@ def receive(files: Sequence[StoredFile], origin: Origin) -> Received:
     if earlier := holders.order_by("id").first():
         with moving(earlier, Move.RESEND, origin.actor) as change:
             keep_earliest(change, origin.received_at)
+            # New words may be a late result, so nobody who opened the referral before they came may sign it off.
+            if change.referral.status in OPEN and _has_new_words(change.referral, origin):
+                change.new_version()
             for details, values in _receipts(change.referral, documents, Receipt.Kind.RESEND, origin):
                 change.record(patient_values=values, **details)
         return Received(change.referral, is_new=False)
@@ -126,6 +129,10 @@ def split(
         for new in made:
             record("referral.split_off", person.actor, subject=str(new.pk), details={"from": referral.pk})
     return made
+
+
+def _has_new_words(referral: Referral, origin: Origin) -> bool:
+    return bool(origin.message) and not referral.receipts.filter(message=storable(origin.message)).exists()
 
 
 def _part_of(whole: Referral, page_numbers: dict[int, list[int] | None]) -> Referral:

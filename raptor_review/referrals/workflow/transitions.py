@@ -168,6 +168,10 @@ class Change:
         Note.objects.create(referral=self.referral, event=self.move, text=reason, author=self.user, at=self.now)
         self.record(patient_values={"reason": reason}, **details)
 
+    def new_version(self) -> None:
+        """Make every screen that is open on the referral stale."""
+        self.set(version=self.referral.version + 1, save_token="")
+
     def enter(self, status: Status) -> None:
         """Whatever claim, hold or proposal belonged to the old status ends with it."""
         if status not in RULES[self.move].to:
@@ -198,7 +202,7 @@ def moving_locked(referral: Referral, move: Move, by: Person | Actor, version: i
     unchanged = Referral.objects.filter(pk=referral.pk, status=referral.status, version=referral.version)
     change = Change(referral, move, actor, user, timezone.now())
     if RULES[move].new_version:
-        change.set(version=referral.version + 1, save_token="")
+        change.new_version()
     yield change
     if change.columns and not unchanged.update(**change.columns):
         raise Conflict("Someone else changed this referral at the same moment. Load it again.")
