@@ -76,3 +76,11 @@ def test_a_lead_corrects_the_received_time_and_the_deadline_follows(lead):
         workflow.correct_received_time(referral, lead, then + timedelta(days=2), "Typo")
     workflow.correct_received_time(referral, lead, then, "The fax header says so")
     assert Referral.objects.get().deadline == then + timedelta(hours=72)
+
+
+def test_a_duplicate_is_reopened_when_the_one_that_was_kept_is_erased(lead):
+    duplicate = make_referral(Status.DUPLICATE)
+    workflow.erase(duplicate.survivor.sources.get().document, lead.actor)
+    duplicate.refresh_from_db()
+    assert (duplicate.status, duplicate.closed_at, duplicate.survivor) == (Status.NEEDS_REVIEW, None, None)
+    assert "now erased" in duplicate.notes.last().text

@@ -15,6 +15,7 @@ from raptor_review.referrals.summary import summarise
 from raptor_review.referrals.workflow.answers import BLANK
 from raptor_review.referrals.workflow.decisions import withdraw_sign_off
 from raptor_review.referrals.workflow.errors import Conflict
+from raptor_review.referrals.workflow.outcomes import reopen
 from raptor_review.referrals.workflow.readings import unread_field
 from raptor_review.referrals.workflow.transitions import KEPT, Change, Move, moving_locked
 
@@ -36,6 +37,7 @@ def erase(document: Document, actor: Actor) -> Erased:
 
     A referral that has no other document ends as erased. One that has others must not be lost with it: it keeps
     them, loses the values that were read from the erased pages, and goes back to a person if it was signed off.
+    Nor must one that was closed as a duplicate of what is erased: it is reopened.
     """
     if not Document.objects.filter(pk=document.pk, erased_at=None).update(erased_at=timezone.now()):
         raise Conflict("This document has already been erased.")
@@ -55,9 +57,14 @@ def erase(document: Document, actor: Actor) -> Erased:
     items.update(note="", **NO_PARTICULARS)
     holders = Referral.objects.filter(pk__in=document.sources.values("referral"), status__in=KEPT)
     referrals = list(holders.select_for_update(no_key=True).order_by("id"))
+    # Locked now, because the head of the audit trail must be the last lock taken.
+    duplicates = Referral.objects.filter(survivor__in=referrals, status=Status.DUPLICATE).order_by("id")
+    list(duplicates.select_for_update(no_key=True))
     for referral in referrals:
         with moving_locked(referral, Move.ERASE, actor) as change:
             files += _erase_from(change, document)
+    for duplicate in duplicates.filter(survivor__status=Status.ERASED):
+        reopen(duplicate, actor, f"It was closed as a duplicate of referral {duplicate.survivor_id}, now erased.")
     unused = sorted(set(files) - _images_in_use(referrals))
     return Erased([referral.pk for referral in referrals], [item.subject for item in items], unused)
 

@@ -103,8 +103,8 @@ def refuse_closure(referral: Referral, person: Person, reason: str, *, version: 
     return change.referral
 
 
-def reopen(referral: Referral, person: Person, reason: str, *, version: int | None = None) -> Referral:
-    with moving(referral, Move.REOPEN, person, version) as change:
+def reopen(referral: Referral, by: Person | Actor, reason: str, *, version: int | None = None) -> Referral:
+    with moving(referral, Move.REOPEN, by, version) as change:
         change.explain(writing(reason, "Say why this is being reopened."), was=str(change.referral.status))
         withdraw_sign_off(change)
         change.enter(Status.NEEDS_REVIEW)
