@@ -21,7 +21,7 @@ from raptor_review.jobs.progress import progress_of
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Origin
-from tests.support.factories import SIZE, make_form, make_person
+from tests.support.factories import SIZE, make_form, make_person, make_referral
 from tests.support.servers import wait_for
 
 pytestmark = pytest.mark.django_db
@@ -105,6 +105,15 @@ def test_the_upright_page_replaces_the_one_that_was_opened(reader, django_captur
         page = run(referral).pages.get()
     assert (page.height, page.width) == SIZE
     assert (default_storage.exists(page.image.name), default_storage.exists(opened[0])) == (True, False)
+
+
+def test_turning_pages_after_a_sign_off_keeps_only_the_images_that_it_named(reader, django_capture_on_commit_callbacks):
+    reader.turn, referral, opened = True, make_referral(Status.VERIFIED), {}
+    queue.enqueue(workflow.attach(referral, [scan()], ORIGIN))
+    reader.on_page = lambda: opened or opened.update(referral.pages.values_list("position", "image"))
+    with django_capture_on_commit_callbacks(execute=True):
+        run(referral)
+    assert {position: default_storage.exists(name) for position, name in opened.items()} == {1: True, 2: False}
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def keep_page(referral: Referral, place: PagePlace, image: StoredImage, content:
             if replaced != image.image:
                 # The page has been turned, from under any box that a person drew while it could not be read.
                 referral.fields.filter(page=place.position).update(box_supported=False)
-                if not change.referral.snapshot_number:
+                if not _was_signed_off(referral, replaced):
                     transaction.on_commit(lambda: default_storage.delete(replaced))
         else:
             pages.create(
@@ -104,6 +104,11 @@ def return_to_extraction(change: Change) -> None:
 def unread_field(referral: Referral, field: Field) -> FieldState:
     reason = Reason.MISSING if field.identity else Reason.ABSTAINED
     return FieldState(referral=referral, key=field.key, reasons=[str(reason)], is_open=True)
+
+
+def _was_signed_off(referral: Referral, image: str) -> bool:
+    """An image that neither a page nor a snapshot names would be out of an erasure's reach."""
+    return any(page["image"] == image for snapshot in referral.snapshots.all() for page in snapshot.content["pages"])
 
 
 def _after_reading(present: FieldState, field: Field, prediction: Prediction) -> FieldState:
