@@ -168,3 +168,8 @@ class TestUndo(TestCase):
             else:
                 continue
             assert (field.value, field.is_open) == (stack[-1], len(stack) == 1)
+
+
+def test_a_box_that_comes_with_a_confirmation_is_kept(clinician):
+    field = decide(make_referral(), clinician, Choice("haemoglobin", Action.CONFIRM, page=1, box=BOX))
+    assert (field.state, field.value, field.box, field.box_supported) == (State.CONFIRMED, "104", BOX.to_json(), True)

@@ -60,6 +60,8 @@ def answer_after(referral: Referral, present: FieldState, choice: Choice) -> dic
             # Agreeing with one's own correction does not turn it into agreement with the model.
             state = present.state if present.decision_id else State.CONFIRMED
             answer = columns_of(present) | {"state": state}
+            if choice.box is not None and present.value is not None and state != State.SUPPLIED:
+                answer |= _place(referral, present, choice) | {"box_supported": True}
         case Action.CANNOT_READ:
             answer = BLANK | _place(referral, present, choice) | {"state": State.CANNOT_READ}
         case Action.SUPPLY:
