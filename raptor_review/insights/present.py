@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
+from raptor_review.configuration.site import site_settings
 from raptor_review.exports import handover, webhooks
 from raptor_review.insights.lists import clock_day, work_lists
 from raptor_review.insights.models import Reconciliation
@@ -36,6 +37,7 @@ class Present:
     counts: dict[str, int]
     oldest_received_at: datetime | None
     needs_attention: int
+    attention_late: int
     awaiting_handover: int
     handover_late: int
     deliveries_failing: int
@@ -53,12 +55,14 @@ def present() -> Present:
     lists = {name: one for name, one in work_lists(now).items() if not one.is_finished}
     late = Q(signed_off_at__lt=now - handover.PATIENCE)
     unsent = handover.awaiting_handover().aggregate(all=Count("id"), late=Count("id", filter=late))
+    set_aside, allowed = AttentionItem.objects.open(), timedelta(hours=site_settings().review_deadline_hours)
     reconciliation = Reconciliation.objects.first()
     return Present(
         at=now,
         counts={name: one.referrals.count() for name, one in lists.items()},
         oldest_received_at=lists["open"].referrals.aggregate(oldest=Min("received_at"))["oldest"],
-        needs_attention=AttentionItem.objects.open().count(),
+        needs_attention=set_aside.count(),
+        attention_late=set_aside.filter(received_at__lt=now - allowed).count(),
         awaiting_handover=unsent["all"],
         handover_late=unsent["late"],
         deliveries_failing=webhooks.failing().count(),

@@ -25,6 +25,9 @@ def problems(now: Present) -> list[Problem]:
     found = []
     if overdue := now.counts["overdue"]:
         found.append(Problem("overdue", f"{counted(overdue, 'referral')} overdue for review.", fault=False))
+    if now.attention_late:
+        sentence = f"{counted(now.attention_late, 'item')} on the “needs attention” list past the review deadline."
+        found.append(Problem("attention", sentence, fault=False))
     if now.handover_late:
         sentence = f"{counted(now.handover_late, 'referral')} signed off over a day ago, and not handed over."
         found.append(Problem("handover", sentence, fault=False))

@@ -12,7 +12,7 @@ from audit.trail import Actor
 from raptor_review.configuration.site import change_settings
 from raptor_review.insights.alerts import alert_duty_address, why_alerts_fail
 from raptor_review.jobs import liveness
-from raptor_review.referrals.models import RouteStatus
+from raptor_review.referrals.models import AttentionItem, RouteStatus
 from tests.support.clock import at
 from tests.support.factories import make_referral
 from tests.support.servers import free_port
@@ -70,6 +70,14 @@ def test_an_overdue_referral_is_reported_once_then_every_four_hours_without_its_
         "http://127.0.0.1:8000/dashboard/",
     ]
     assert referral.patient_id not in inbox[0].as_string()
+
+
+def test_a_file_that_was_set_aside_is_reported_once_a_referral_would_be_overdue(inbox, look):
+    for days in (2, 4):
+        AttentionItem.objects.create(cause="Locked.", route="mailbox", received_at=timezone.now() - timedelta(days))
+    look(0)
+    look(3)
+    assert inbox[0].get_content().splitlines()[0] == "- 1 item on the “needs attention” list past the review deadline."
 
 
 def test_stopped_workers_are_reported_but_a_restart_is_not(inbox, look):
