@@ -2,6 +2,7 @@ import os
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.conf import settings
@@ -57,6 +58,13 @@ def test_a_bad_setting_stops_a_command_with_one_sentence(tmp_path):
 def test_a_folder_that_was_never_served_is_explained(tmp_path):
     done = Site(tmp_path).run("export_training", "set", check=False)
     assert (done.returncode, done.stderr.startswith("The database cannot be used: ")) == (2, True)
+
+
+def test_commands_that_start_together_can_all_set_up_a_new_folder(tmp_path):
+    site = Site(tmp_path)
+    with ThreadPoolExecutor() as pool:
+        added = pool.map(lambda name: site.run("adduser", name, "--role", "lead", "--token").stdout, ("ann", "bob"))
+    assert [printed.split(",")[0] for printed in added] == ["Added ann", "Added bob"]
 
 
 @pytest.mark.django_db

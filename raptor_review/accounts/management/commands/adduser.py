@@ -3,13 +3,13 @@ from getpass import getpass
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from audit.trail import command_actor
 from raptor_review.accounts import people
 from raptor_review.accounts.roles import Role
+from raptor_review.database import migrate
 
 
 class Command(BaseCommand):
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         elif not token:
             password = _ask_for_password()
         # The first admin is added before the service has ever run.
-        call_command("migrate", verbosity=0)
+        migrate()
         try:
             with transaction.atomic():
                 user = people.add_person(name, role, command_actor(), password)

@@ -3,11 +3,12 @@ import socket
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from audit import checkpoints
 from raptor_review.celery import Queue
+from raptor_review.database import migrate
 from raptor_review.oversight.configuration import record_changes
 from raptor_review.service import programs
 from raptor_review.service.supervisor import Supervisor
@@ -21,7 +22,7 @@ class Command(BaseCommand):
         if os.geteuid() == 0:
             self.stderr.write("This is running as root. Give a real site a user of its own.")
         with _listen() as listener:
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            migrate()
             self.check(databases=["default"])
             record_changes()
             greeting = self.prepare()
