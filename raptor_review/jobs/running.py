@@ -1,7 +1,6 @@
 """One attempt at extracting a referral."""
 
 import logging
-import traceback
 from contextlib import suppress
 from datetime import timedelta
 from functools import lru_cache
@@ -18,6 +17,7 @@ from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
 from raptor_review.jobs import leases, pages
 from raptor_review.jobs.leases import Lease, Superseded
 from raptor_review.jobs.liveness import note_alive
+from raptor_review.logs import without_its_text
 from raptor_review.referrals import workflow
 from raptor_review.referrals.page_images import store_image
 from raptor_review.referrals.workflow.readings import WORKER
@@ -50,10 +50,8 @@ def run(referral_id: int) -> None:
             waits = WAITS_FOR_THE_ENGINE if isinstance(error, EngineUnavailable) else ()
             _fail(lease, f"The model could not be used. {error}", waits)
         except Exception as error:
-            # The error's own text is left out of the log, since it may quote the form.
-            kind, where = type(error).__name__, "".join(traceback.format_tb(error.__traceback__))
-            logger.error("Referral %s could not be read: %s\n%s", referral_id, kind, where)
-            _fail(lease, f"The reader failed on this referral ({kind}).", WAITS_AFTER_A_FAULT)
+            logger.error("Referral %s could not be read:\n%s", referral_id, without_its_text(error))
+            _fail(lease, f"The reader failed on this referral ({type(error).__name__}).", WAITS_AFTER_A_FAULT)
 
 
 @lru_cache(maxsize=1)
