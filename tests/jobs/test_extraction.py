@@ -15,6 +15,7 @@ from audit.trail import Actor
 from extraction.engines import EngineUnavailable
 from extraction.errors import SetupError
 from raptor_review.celery import app
+from raptor_review.configuration.site import change_settings
 from raptor_review.jobs import leases, liveness, queue, running, tasks
 from raptor_review.jobs.models import Job, Pulse
 from raptor_review.jobs.progress import progress_of
@@ -43,6 +44,7 @@ class Reader:
 
     def extract(self, pages, schema):
         self.pages_seen.append(len(pages))
+        self.schema = schema
         self.on_extract()
         return self.form.extraction
 
@@ -96,6 +98,13 @@ def test_a_referral_is_read_once_however_often_its_message_comes(reader):
     assert seen == [f"Reading page {number} of 3" for number in (1, 2, 3)]
     assert [(page.number, bool(page.content)) for page in referral.pages.all()] == [(1, True), (2, True), (1, True)]
     assert (Job.objects.count(), referral.predictions.get().model_version) == (0, "scripted")
+
+
+def test_the_sites_own_threshold_reaches_the_reader(reader):
+    run(arrive())
+    change_settings(ORIGIN.actor, thresholds={"fit_result": 20})
+    run(arrive())
+    assert [check.threshold for check in reader.schema.checks if check.kind == "threshold"] == [20]
 
 
 def test_the_upright_page_replaces_the_one_that_was_opened(reader, django_capture_on_commit_callbacks):
