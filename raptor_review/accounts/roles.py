@@ -33,8 +33,6 @@ class Permission(Enum):
     READ_METRICS = auto()
     EXPORT_TRAINING = auto()
     MANAGE_OPT_OUTS = auto()
-    TRAIN_MODELS = auto()
-    PROMOTE_MODELS = auto()
     VIEW_AUDIT = auto()
     MANAGE_PEOPLE = auto()
     MANAGE_SETTINGS = auto()
@@ -56,8 +54,6 @@ ROLES: dict[Permission, set[Role]] = {
     Permission.READ_METRICS: {Role.LEAD, Role.ADMIN},
     Permission.EXPORT_TRAINING: {Role.DATA},
     Permission.MANAGE_OPT_OUTS: {Role.DATA, Role.ADMIN},
-    Permission.TRAIN_MODELS: {Role.DATA},
-    Permission.PROMOTE_MODELS: {Role.ADMIN},
     Permission.VIEW_AUDIT: {Role.ADMIN},
     Permission.MANAGE_PEOPLE: {Role.ADMIN},
     Permission.MANAGE_SETTINGS: {Role.ADMIN},
