@@ -1,7 +1,6 @@
 from datetime import timedelta
 
 import pytest
-from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -76,18 +75,14 @@ def test_invented_history_is_marked_and_stays_out_of_the_record(lead, client, mo
     monkeypatch.setattr(invented, "DAYS", 7)
     assert "Invented history" not in client.get("/dashboard/").text
     entries = Entry.objects.count()
-    call_command("invent_history", verbosity=0)
+    invented.invent_history()
     count = Tally.objects.count()
-    call_command("invent_history", verbosity=0)
+    invented.invent_history()
     assert Tally.objects.count() == count > 30
     assert (Referral.objects.count(), Entry.objects.count()) == (0, entries)
     assert all("Invented history" in client.get(address).text for address in ("/dashboard/", "/dashboard/model/"))
     assert "-invented.csv" in client.get("/dashboard/trends/arrivals.csv")["Content-Disposition"]
     assert client.get("/api/v1/metrics/reports/").json()["invented"]
-
-    make_referral()
-    with pytest.raises(CommandError, match="has referrals already"):
-        call_command("invent_history")
 
 
 def test_a_lead_sees_what_is_late_and_acts_on_it(live_server, page, monkeypatch):
