@@ -8,8 +8,7 @@ from raptor_review.insights.days import Period
 from raptor_review.insights.models import Reconciliation
 from raptor_review.insights.reports import Report, counted
 from raptor_review.referrals.models import CLOSED, OPEN, Referral, Status
-
-BEGINNINGS = ("document.received", "referral.split_off")
+from raptor_review.referrals.workflow.arrivals import BEGINNINGS
 
 
 def reconcile() -> Reconciliation:

@@ -11,6 +11,7 @@ from audit.models import Entry
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals.models import Document, Referral, Status
 from raptor_review.referrals.workflow import Move
+from raptor_review.referrals.workflow.arrivals import BEGINNINGS, RECEIVED
 from raptor_review.referrals.workflow.transitions import locked
 
 
@@ -19,7 +20,7 @@ def problems() -> Iterator[str]:
         yield from _file_problems(f"Document {document.pk}", str(document.file), document.sha256)
     for erasure in Erasure.objects.filter(files_left__isnull=False):
         yield f"Document {erasure.document_id} was erased, but its files have not all been removed."
-    received = Entry.objects.filter(action__in=["document.received", "referral.split_off"])
+    received = Entry.objects.filter(action__in=BEGINNINGS)
     recorded = set(received.values_list("subject", flat=True))
     present = list(Referral.objects.order_by("id").values_list("id", flat=True))
     for lost in sorted(recorded - set(map(str, present))):
@@ -62,7 +63,7 @@ def _replay(entries: list[Entry]) -> dict[str, Any]:
 def _document_problems(referral: Referral, entries: list[Entry]) -> Iterator[str]:
     """A file that was swapped together with its stored hash still differs from the hash in the trail."""
     held = dict(referral.sources.values_list("document", "document__sha256"))
-    for facts in (entry.facts for entry in entries if entry.action in ("document.received", Move.ATTACH)):
+    for facts in (entry.facts for entry in entries if entry.action in (RECEIVED, Move.ATTACH)):
         if held.get(facts["document"]) != facts["sha256"]:
             yield f"{referral}: document {facts['document']} is not the one that was received."
 

@@ -21,6 +21,9 @@ from raptor_review.referrals.workflow.errors import Invalid, storable
 from raptor_review.referrals.workflow.readings import return_to_extraction
 from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, moving
 
+# The entries with which a referral begins.
+BEGINNINGS = RECEIVED, SPLIT_OFF = "document.received", "referral.split_off"
+
 
 @dataclass(frozen=True, slots=True)
 class StoredFile:
@@ -83,7 +86,7 @@ def receive(files: Sequence[StoredFile], origin: Origin) -> Received:
     referral = Referral.objects.create(schema_version=remember(current_schema()), route=origin.actor.route, **clock)
     Source.objects.bulk_create(Source(referral=referral, document=document) for document in documents)
     for details, values in _receipts(referral, documents, Receipt.Kind.FIRST, origin):
-        record("document.received", origin.actor, subject=str(referral.pk), details=details, patient_values=values)
+        record(RECEIVED, origin.actor, subject=str(referral.pk), details=details, patient_values=values)
     return Received(referral, is_new=True)
 
 
@@ -127,7 +130,7 @@ def split(
         change.set(closed_at=change.now, assignee=None)
         change.record(parts={str(new.pk): sorted(set(part)) for new, part in zip(made, parts, strict=True)})
         for new in made:
-            record("referral.split_off", person.actor, subject=str(new.pk), details={"from": referral.pk})
+            record(SPLIT_OFF, person.actor, subject=str(new.pk), details={"from": referral.pk})
     return made
 
 
