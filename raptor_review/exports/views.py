@@ -1,29 +1,23 @@
 import re
-from collections.abc import Iterable
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission
 from raptor_review.exports import records, webhooks
 from raptor_review.exports.bulk import for_each
+from raptor_review.exports.downloads import csv_reply
 from raptor_review.exports.handover import BY_HAND, PATIENCE, awaiting_handover, with_failures
 from raptor_review.exports.verified import NOTICE, UNOPENED, give_out
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral
 
 PAGE_SIZE = 50
-
-
-def csv_reply(lines: Iterable[str], name: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.csv")}
-    return HttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 @requires(Permission.VIEW_REFERRALS)

@@ -11,7 +11,7 @@ from audit.spreadsheet import csv_lines
 from raptor_review.accounts.access import public, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.exports.bulk import for_each
-from raptor_review.exports.views import csv_reply
+from raptor_review.exports.downloads import csv_reply
 from raptor_review.insights.alerts import why_alerts_fail
 from raptor_review.insights.forms import DONE, BulkForm, PeriodForm
 from raptor_review.insights.lists import CLOCK_DAYS, EARLIEST_DEADLINE, work_lists

@@ -2,22 +2,18 @@
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 
 from audit.export import Export
 from audit.trail import Actor
+from raptor_review.exports.downloads import CSV, attachment
 from raptor_review.oversight.story import story_pdf
 from raptor_review.referrals.models import Referral
-
-
-def attachment(filename: str) -> dict[str, str]:
-    return {"Content-Disposition": content_disposition_header(True, filename) or ""}
 
 
 def trail_download(result: Export, as_csv: bool) -> StreamingHttpResponse:
     # A manifest says that its trail is unsound. A CSV has only its name to say so.
     name = f"audit-{timezone.localtime():%Y-%m-%d-%H%M}{'-FAILED-VERIFICATION' if result.fault else ''}"
-    extension, media_type = ("csv", "text/csv; charset=utf-8") if as_csv else ("jsonl", "application/jsonl")
+    extension, media_type = ("csv", CSV) if as_csv else ("jsonl", "application/jsonl")
     return StreamingHttpResponse(result.chunks, content_type=media_type, headers=attachment(f"{name}.{extension}"))
 
 

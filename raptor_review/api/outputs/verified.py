@@ -17,9 +17,9 @@ from raptor_review.api.pagination import ById
 from raptor_review.api.referrals import readable, validated
 from raptor_review.api.shapes import ReferralSummarySerializer
 from raptor_review.exports import fhir, records, webhooks
+from raptor_review.exports.downloads import csv_reply
 from raptor_review.exports.models import Delivery
 from raptor_review.exports.verified import give_out
-from raptor_review.exports.views import csv_reply
 from raptor_review.referrals import workflow
 
 FHIR_JSON = "application/fhir+json"

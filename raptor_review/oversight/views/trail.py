@@ -11,7 +11,8 @@ from audit.signing import own_public_key_pem
 from audit.trail import record
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
-from raptor_review.oversight.downloads import attachment, story_download, trail_download
+from raptor_review.exports.downloads import attachment
+from raptor_review.oversight.downloads import story_download, trail_download
 from raptor_review.oversight.forms import FilterForm
 from raptor_review.referrals.models import Document, Referral
 
