@@ -1,7 +1,3 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +11,7 @@ from raptor_review.exports.models import OptOut, TrainingExport
 from raptor_review.exports.tasks import start_training_export
 from raptor_review.exports.training import building, files, patients
 from raptor_review.learning.forms import ExportForm, LookUpForm, ModelForm, OptOutForm
+from raptor_review.referrals.form_errors import shown_on
 from raptor_review.referrals.workflow import Conflict, Invalid
 
 PAGE_SIZE = 10
@@ -26,7 +23,7 @@ page_with_form = require_http_methods(["GET", "HEAD", "POST"])
 def export(request: HttpRequest) -> HttpResponse:
     form = ExportForm(request.POST or None)
     if form.is_valid():
-        with _refusals_shown_on(form):
+        with shown_on(form):
             started = start_training_export(form.selection(), form.cleaned_data["purpose"], actor_of(request))
             return redirect("learning:progress", started.pk)
     page = Paginator(TrainingExport.objects.prefetch_related("trained"), PAGE_SIZE).get_page(request.GET.get("page"))
@@ -38,7 +35,7 @@ def export(request: HttpRequest) -> HttpResponse:
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
     shown, form = get_object_or_404(TrainingExport, pk=pk), ModelForm(request.POST or None)
     if form.is_valid():
-        with _refusals_shown_on(form):
+        with shown_on(form):
             building.note_model(shown, form.cleaned_data["name"], actor_of(request))
             return redirect("learning:progress", pk)
     return render(
@@ -63,10 +60,10 @@ def opt_outs(request: HttpRequest) -> HttpResponse:
     opt_out = OptOutForm(request.POST if "numbers" in request.POST else None)
     uses = None
     if look_up.is_valid():
-        with _refusals_shown_on(look_up, "number"):
+        with shown_on(look_up, "number"):
             uses = patients.look_up(look_up.cleaned_data["number"], actor_of(request))
     if opt_out.is_valid():
-        with _refusals_shown_on(opt_out, "numbers"):
+        with shown_on(opt_out, "numbers"):
             count = patients.opt_out(opt_out.cleaned_data["numbers"].splitlines(), actor_of(request))
             messages.success(request, f"Opt-outs recorded: {count:,}. Look a patient up to see what has already left.")
             return redirect("learning:opt_outs")
@@ -84,11 +81,3 @@ def opt_back_in(request: HttpRequest) -> HttpResponse:
     else:
         messages.success(request, "The opt-out has been removed.")
     return redirect("learning:opt_outs")
-
-
-@contextmanager
-def _refusals_shown_on(form: forms.Form, field: str | None = None) -> Iterator[None]:
-    try:
-        yield
-    except (Conflict, Invalid) as refusal:
-        form.add_error(field, str(refusal))

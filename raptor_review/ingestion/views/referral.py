@@ -12,11 +12,11 @@ from raptor_review.ingestion import filing
 from raptor_review.ingestion.forms import AttachForm, MergeForm, ReceivedForm, SplitForm
 from raptor_review.ingestion.intake import take_in
 from raptor_review.ingestion.unpacking import uploaded
-from raptor_review.ingestion.views.form_errors import shown_on
 from raptor_review.jobs import queue
 from raptor_review.referrals import workflow
 from raptor_review.referrals.access_log import original_reply, record_view
 from raptor_review.referrals.duplicates import possible_duplicates
+from raptor_review.referrals.form_errors import shown_on
 from raptor_review.referrals.models import Document, Referral
 from raptor_review.referrals.search import search
 from raptor_review.referrals.workflow import Move, Origin, Person

@@ -8,11 +8,11 @@ from raptor_review.referrals.workflow import Conflict, Invalid
 
 
 @contextmanager
-def shown_on(form: forms.Form) -> Iterator[None]:
+def shown_on(form: forms.Form, field: str | None = None) -> Iterator[None]:
     """End the block at a refusal, and put its sentence on the form."""
     try:
         yield
     except Refused as refusal:
         form.add_error("file", str(refusal))
     except (Conflict, Invalid) as error:
-        form.add_error(None, str(error))
+        form.add_error(field, str(error))
