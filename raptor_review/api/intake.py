@@ -12,7 +12,8 @@ from rest_framework.views import APIView
 from extraction.documents import Refused
 from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission, may
-from raptor_review.api.referrals import ReferralList, readable, validated
+from raptor_review.api.referrals import ReferralList, readable
+from raptor_review.api.validation import validated
 from raptor_review.ingestion.intake import take_in
 from raptor_review.ingestion.unpacking import uploaded
 from raptor_review.referrals.models import Referral

@@ -12,8 +12,9 @@ from rest_framework.views import APIView
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Permission
-from raptor_review.api.referrals import in_full, readable, validated
+from raptor_review.api.referrals import in_full, readable
 from raptor_review.api.shapes import BoxField, ReferralSerializer, ReferralSummarySerializer
+from raptor_review.api.validation import validated
 from raptor_review.jobs import queue
 from raptor_review.referrals import workflow
 from raptor_review.referrals.access_log import record_view

@@ -1,7 +1,5 @@
 """Reading referrals. No GET claims one."""
 
-from typing import Any
-
 from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
@@ -20,6 +18,7 @@ from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission, may
 from raptor_review.api.pagination import ById
 from raptor_review.api.shapes import BackgroundSerializer, ReferralSerializer, ReferralSummarySerializer
+from raptor_review.api.validation import validated
 from raptor_review.configuration.models import SchemaVersion
 from raptor_review.configuration.schemas import schema_of
 from raptor_review.referrals.access_log import original_reply, page_reply, record_view
@@ -40,12 +39,6 @@ def readable(request: Request, pk: int) -> Referral:
 def in_full(referral: Referral) -> Response:
     prefetch_related_objects([referral], Prefetch("pages", Page.objects.defer("content")))
     return Response(ReferralSerializer(referral).data)
-
-
-def validated(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
 
 
 class FiltersSerializer(serializers.Serializer):

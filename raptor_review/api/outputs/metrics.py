@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from raptor_review.accounts.access import requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.api.outputs.negotiation import FixedFormatView
-from raptor_review.api.referrals import validated
+from raptor_review.api.validation import validated
 from raptor_review.insights.lists import work_lists
 from raptor_review.insights.operations import prometheus_text
 from raptor_review.insights.present import Present, present

@@ -15,7 +15,7 @@ from raptor_review.accounts.roles import Permission
 from raptor_review.api.errors import Problem
 from raptor_review.api.outputs.negotiation import FixedFormatView
 from raptor_review.api.pagination import ById
-from raptor_review.api.referrals import validated
+from raptor_review.api.validation import validated
 from raptor_review.exports.models import TrainingExport
 from raptor_review.exports.tasks import start_training_export
 from raptor_review.exports.training import building, files, patients

@@ -14,8 +14,9 @@ from raptor_review.accounts.roles import Permission
 from raptor_review.api.errors import Problem
 from raptor_review.api.outputs.negotiation import FixedFormatView
 from raptor_review.api.pagination import ById
-from raptor_review.api.referrals import readable, validated
+from raptor_review.api.referrals import readable
 from raptor_review.api.shapes import ReferralSummarySerializer
+from raptor_review.api.validation import validated
 from raptor_review.exports import fhir, records, webhooks
 from raptor_review.exports.downloads import csv_reply
 from raptor_review.exports.models import Delivery
