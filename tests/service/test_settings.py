@@ -60,6 +60,12 @@ def test_a_folder_that_was_never_served_is_explained(tmp_path):
     assert (done.returncode, done.stderr.startswith("The database cannot be used: ")) == (2, True)
 
 
+def test_a_folder_that_was_never_served_does_not_cost_an_earlier_export(tmp_path):
+    (tmp_path / "trail.jsonl").write_text("earlier")
+    done = Site(tmp_path).run("audit_export", "trail.jsonl", check=False)
+    assert (done.returncode, (tmp_path / "trail.jsonl").read_text()) == (2, "earlier")
+
+
 def test_commands_that_start_together_can_all_set_up_a_new_folder(tmp_path):
     site = Site(tmp_path)
     with ThreadPoolExecutor() as pool:

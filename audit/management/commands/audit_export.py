@@ -27,9 +27,10 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, patient_values: bool, csv: bool, **options: Any) -> None:
         chosen = Filter(options["subject"], options["person"], options["action"], options["since"], options["until"])
+        # Before the file is opened, so that a wrong data folder does not cost an earlier export.
+        result = export(command_actor(), chosen, patient_values=patient_values, as_csv=csv)
         try:
             with file.open("wb") as output:
-                result = export(command_actor(), chosen, patient_values=patient_values, as_csv=csv)
                 output.writelines(result.chunks)
         except OSError as error:
             raise CommandError(f"{file} could not be written: {error.strerror}.", returncode=2) from error
