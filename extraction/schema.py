@@ -77,6 +77,7 @@ class Field(_Part):
     wordings: tuple[str, ...] = ()
     opposites: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
     options: dict[str, tuple[str, ...]] = {}
     codes: tuple[Code, ...] = ()
     observed_on: Key | None = None
@@ -134,6 +135,7 @@ class Schema(_Part):
     checks: tuple[Annotated[OrderCheck | ThresholdCheck, pydantic.Field(discriminator="kind")], ...] = ()
     other_questions: tuple[str, ...] = ()
     other_headings: tuple[str, ...] = ()
+    vocabulary: tuple[str, ...] = ()
     codes: tuple[Code, ...] = ()
 
     @cached_property
@@ -144,6 +146,12 @@ class Schema(_Part):
     def version(self) -> str:
         """Changes whenever anything in the schema does."""
         return hashlib.sha256(self.to_text().encode()).hexdigest()[:12]
+
+    @cached_property
+    def known_words(self) -> frozenset[str]:
+        """Words that answers may use and a general dictionary may lack."""
+        texts = [*self.vocabulary, *(text for field in self.fields for text in field.examples)]
+        return frozenset(re.findall(r"[^\W\d_]+", " ".join(texts).lower()))
 
     def to_text(self) -> str:
         return self.model_dump_json(exclude_defaults=True)

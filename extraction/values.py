@@ -10,12 +10,16 @@ from extraction.schema import Field, FieldType, Role
 Value = str | int | bool | None
 
 MAX_TEXT = 10_000
-MONTHS = "january february march april may june july august september october november december".split()
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 YES = frozenset({"yes", "y", "true", "present", "done", "required"})
 NO = frozenset({"no", "n", "false", "absent", "notdone", "notrequired", "none", "nil"})
 
 _BLANK = re.compile(
-    r"n ?/ ?a|na|not (recorded|applicable|entered|stated|specified|provided)|no (data|value|code) (recorded|found|available)"
+    r"n ?/ ?a|na|not (recorded|applicable|entered|stated|specified|provided)"
+    r"|no (data|value|code) (recorded|found|available)"
     r"|click (or tap )?(here )?to .*|choose an item|enter (text|date|value)( here)?|please (select|specify|enter)"
     r"|dd ?[/.-] ?mm ?[/.-] ?y{2,4}"
 )
@@ -91,7 +95,7 @@ def check_value(field: Field, value: Value, today: date | None = None) -> str | 
     if field.range and field.type in (FieldType.QUANTITY, FieldType.INTEGER):
         low, high = field.range
         if not low <= split_quantity(text)[1] <= high:
-            return f"This is outside the possible range, {low:g} to {f'{high:g} {field.unit}' if field.unit else f'{high:g}'}."
+            return f"This is outside the possible range, {low:g} to {high:g} {field.unit or ''}".strip() + "."
     if field.pattern and not field.pattern.fullmatch(fold(text).upper()):
         return "This does not have the usual shape for this field."
     return None

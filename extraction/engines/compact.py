@@ -27,4 +27,4 @@ class CompactEngine:
 def proposal_for(field: Field, findings: Findings) -> Proposal:
     if not (best := findings.best(field)):
         return Proposal()
-    return Proposal(findings.reading(best).value, best.page + 1, findings.box(best))
+    return Proposal(findings.reading(best).value, best.page.number + 1, best.box)

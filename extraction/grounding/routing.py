@@ -114,4 +114,4 @@ def _unused(assessed: Mapping[str, Assessment], findings: Findings) -> Iterator[
                 sure, text = thing.parts[Part.ANSWER] > 0.5 or answer.standing, thing.text
             label, box = question or caption, page.layout.survey.on_page([answer.box])
             if sure and answer not in used and box.area and (label or len(text) > 6):
-                yield UnusedAnswer(label.text.rstrip(": ") if label else "", text, page.page + 1, box)
+                yield UnusedAnswer(label.text.rstrip(": ") if label else "", text, page.number + 1, box)

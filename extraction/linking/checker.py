@@ -15,6 +15,7 @@ from extraction.linking.encoder import Encoder
 from extraction.linking.findings import Findings
 from extraction.linking.linker import Linker
 from extraction.linking.readings import SpanReader
+from extraction.linking.site_wordings import read_site_wordings, with_site_wordings
 from extraction.page.layout import Layout, LayoutModel
 from extraction.page.read_page import ReadPage, content_of
 from extraction.page.surveyor import Surveyor
@@ -28,13 +29,12 @@ class Checker:
         cv2.setNumThreads(1)
         self.weights, self._last = weights, local()
         self.surveyor, self.layout_model, self.encoder = Surveyor(weights), LayoutModel(weights), Encoder()
-        self._linker = Linker(weights, self.encoder)
-        self._span_reader = SpanReader(self.surveyor.reader, self._in_dictionary)
+        self._linker, self._site_wordings = Linker(weights, self.encoder), read_site_wordings(weights)
 
     @cached_property
     def version(self) -> str:
         digest = hashlib.sha256()
-        for path in sorted(self.weights.glob("*.onnx")):
+        for path in sorted(self.weights.glob("*.*")):
             digest.update(path.read_bytes())
         return digest.hexdigest()[:12]
 
@@ -50,11 +50,13 @@ class Checker:
         """The `compact` engine and grounding ask about the same pages one after the other, and share the work."""
         key = (*map(id, layouts), schema.version)
         if getattr(self._last, "key", None) != key:
-            self._last.findings, self._last.key = Findings(self._linker.link(layouts, schema), self._span_reader), key
+            words = self.layout_model.form_words | schema.known_words
+            reader = SpanReader(self.surveyor.reader, lambda word: 1 if word in words else self.encoder.pieces(word))
+            self._last.findings, self._last.key = (
+                Findings(self._linker.link(layouts, with_site_wordings(schema, self._site_wordings)), reader),
+                key,
+            )
         return self._last.findings
-
-    def _in_dictionary(self, word: str) -> bool:
-        return self.encoder.knows(word) or word in self.layout_model.form_words
 
 
 def _turned(image: Image.Image, quarters: int) -> Image.Image:

@@ -34,7 +34,8 @@ def fetch_encoder() -> None:
                 hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=encoder_folder())
         except OSError as error:
             raise SetupError(
-                f"{REPOSITORY} could not be fetched. With no internet, copy the models folder from another machine and set RAPTOR_MODELS_DIR. ({error})"
+                f"{REPOSITORY} could not be fetched. With no internet, copy the models folder "
+                f"from another machine and set RAPTOR_MODELS_DIR. ({error})"
             ) from error
 
 
@@ -47,9 +48,9 @@ class Encoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(LONGEST)
 
-    def knows(self, word: str) -> bool:
-        """Its vocabulary of 30,000 words and names doubles as a dictionary."""
-        return self._tokenizer.token_to_id(word) is not None
+    def pieces(self, word: str) -> int:
+        """Its vocabulary doubles as a dictionary: a common word or name is one piece, and a misreading is many."""
+        return len(self._tokenizer.encode(word, add_special_tokens=False))
 
     def embed(self, texts: list[str]) -> np.ndarray:
         """Unit vectors. Texts of one length go together, so that nothing is spent on padding."""

@@ -58,8 +58,10 @@ def _date(text: str) -> tuple[str, float]:
         r"([\dOoIl]{1,2})(?:st|nd|rd|th)?[ /.-]*([A-Za-z0][A-Za-z\d]{2,8}?)[ /.,'-]*([\dOo]{4}|[\dOo]{2})", text
     ):
         names = [*MONTHS, *(month[:3] for month in MONTHS), "sept"]
-        month, score, _ = process.extractOne(named[2].lower().replace("0", "o"), names, scorer=fuzz.ratio)
-        if score >= 66:
+        (month, score, _), (runner_up, next_score, _) = process.extract(
+            named[2].lower().replace("0", "o"), names, scorer=fuzz.ratio, limit=2
+        )
+        if score >= 66 and (score > next_score or month[:3] == runner_up[:3]):
             (day, one), (year, other) = _digits(named[1], ""), _digits(named[3], "")
             return f"{day} {month} {year}", one * other * (1 if score == 100 else LOOKALIKE)
     if re.match(r"[A-Za-z]{3}", text):
@@ -86,7 +88,7 @@ def _quantity(text: str) -> tuple[str, float]:
 def _code(text: str) -> tuple[str, float]:
     """Record numbers are mostly a few letters and then digits."""
     text = text.replace(" ", "").strip(".")
-    parts = re.fullmatch(r"([A-Za-z]{0,4})(\w*\d{3}\w*)", text)
+    parts = re.fullmatch(r"(?a)([A-Za-z]{0,4})(\w*\d{3}\w*)", text)
     if not parts:
         return text, 1.0 if text.isalnum() else LOOKALIKE
     tail = re.sub(r"[OoIl]|[SsZz](?=\d)", lambda c: TO_DIGIT[c[0]], parts[2])

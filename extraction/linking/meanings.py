@@ -15,9 +15,12 @@ from extraction.linking.encoder import Encoder, models_folder
 from extraction.schema import Field, FieldType, Schema
 from extraction.values import spell_signs
 
-NEGATION = re.compile(r"\b(no|not|non|nil|never|lacks?|lacking|unable|cannot|denies|declined|refused|without)\b|n't\b")
+NEGATION = re.compile(
+    r"\b(no|not|non|nil|never|lacks?|lacking|unable|cannot|ruled out|denies|declined|refused|excluded|without)\b|n't\b"
+)
 ASIDE = re.compile(r"\([^()]*(\d|/|required|applicable|please|tick|circle|delete)[^()]*(\)|$)")
 UNIT = re.compile(r"\b\w{1,4}( hb)? ?/ ?(d?l|g|min\S*|mol)\b|\bdd ?/ ?mm\S*")
+FALLBACK_WEIGHT = 0.8
 REMEMBERED, STEM, LAST_WORDS = 4000, 6, 22
 
 
@@ -45,6 +48,7 @@ class Meaning:
     context: np.ndarray
     polarity: np.ndarray
     options: dict[str, np.ndarray]
+    as_answer: np.ndarray
 
     @property
     def closeness(self) -> np.ndarray:
@@ -54,6 +58,16 @@ class Meaning:
     def lead(self) -> np.ndarray:
         """How far ahead of every other field, and of the questions that are no field."""
         return self.match[:, 1]
+
+    @property
+    def score(self) -> np.ndarray:
+        """The classifier's, from about 0 to 1."""
+        return self.match[:, 2]
+
+    @property
+    def directness(self) -> np.ndarray:
+        """How much closer it is to the field's wordings than to its fallbacks."""
+        return self.match[:, 12]
 
 
 class Meanings:
@@ -65,6 +79,7 @@ class Meanings:
             ("own", _own_texts),
             ("opposite", lambda f: f.opposites),
             ("fallback", lambda f: f.fallbacks),
+            ("example", lambda f: f.examples),
         ):
             lists |= {(kind, field.key): list(texts_of(field)) for field in fields}
         lists |= {
@@ -109,7 +124,7 @@ class Meanings:
 
     def _correct(self, word: str) -> str:
         """Mend a misread word, if it is no word itself and one slip away from a word in the schema."""
-        if len(word) < 4 or word[:STEM] in self._stems or self._encoder.knows(word):
+        if len(word) < 4 or word[:STEM] in self._stems or self._encoder.pieces(word) == 1:
             return word
         found = process.extractOne(word, self._words, scorer=Levenshtein.distance, score_cutoff=1 + (len(word) > 7))
         return found[0] if found else word
@@ -122,16 +137,17 @@ class Meanings:
 
     def _fitted(self) -> tuple[np.ndarray, np.ndarray]:
         """The schema's embeddings and a ridge classifier over them. They take seconds, so they are kept on disk."""
-        name = hashlib.sha256(repr((self._texts, self._starts.tolist())).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((self._texts, self._starts.tolist(), FALLBACK_WEIGHT)).encode()).hexdigest()[:16]
         path = models_folder() / "schemas" / f"{name}.npz"
         if path.is_file():
             with np.load(path) as saved:
                 return saved["vectors"], saved["ridge"]
         vectors, count = self._encoder.embed(self._texts), len(self.schema.fields)
         other = self._owners == self._columns["other"][0]
-        asked = ((self._owners < 2 * count) | other) & np.array([bool(text) for text in self._texts])
+        asked = ((self._owners < 3 * count) | other) & np.array([bool(text) for text in self._texts])
         rows = np.hstack([vectors, _unit(self._weighted)])[asked]
         wanted = np.eye(count + 1, dtype=np.float32)[np.where(other, count, self._owners % count)[asked]]
+        wanted[self._owners[asked] // count == 2] *= FALLBACK_WEIGHT
         ridge = rows.T @ np.linalg.solve(rows @ rows.T + 0.3 * np.eye(len(rows), dtype=np.float32), wanted)
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -171,14 +187,16 @@ class Meanings:
         closeness = np.maximum(own, fallback)[:, :3].mean(1)
         match = np.column_stack([
             closeness, scores - np.maximum((scores * others).max(1), ridge[-1]), scores,
-            scores - (scores * (others & self._same_type)).max(1), own - against, fallback - against, own - fallback, own - questions,
+            scores - (scores * (others & self._same_type)).max(1),
+            own - against, fallback - against, own - fallback, own - questions,
             own, fallback, rival, own[:, 0] - (own[:, 0] * (others & self._same_type)).max(1),
             np.tile([ridge[-1], len(text.split()), strange], (count, 1)),
         ])  # fmt: skip
         together = self._group[:, None] == self._group
         other_groups = (groups[None, :, [0, 2]] * (self._group[:, None] != np.arange(len(groups)))[..., None]).max(1)
         context = np.column_stack([
-            groups[self._group][:, [0, 2]] - other_groups, np.tile(headings[[0, 3]], (count, 1)), groups[self._group, 0] - headings[0],
+            groups[self._group][:, [0, 2]] - other_groups, np.tile(headings[[0, 3]], (count, 1)),
+            groups[self._group, 0] - headings[0],
             (scores * together).max(1) - (scores * ~together).max(1), scores, (scores * self._partner).max(1),
         ])  # fmt: skip
         blend = likeness[:, :3].mean(1)
@@ -186,16 +204,24 @@ class Meanings:
         differing = np.maximum.reduceat(blend * (self._negated != negated(text)), self._starts)
         (yes, no), (turned_yes, turned_no) = ((side[:count], side[count : 2 * count]) for side in (agreeing, differing))
         first = NEGATION.search(text)
+        place, without = (text.count(" ", 0, first.start()), first[0] == "without") if first else (-1, False)
         polarity = np.column_stack([
-            np.maximum(no, turned_yes) - np.maximum(yes, turned_no), no - yes, turned_yes - yes, turned_no - no, yes, no, opposite - wording,
-            np.tile([negated(text), text.count(" ", 0, first.start()) if first else -1, bool(first and first[0] == "without")], (count, 1)),
+            np.maximum(no, turned_yes) - np.maximum(yes, turned_no),
+            no - yes, turned_yes - yes, turned_no - no, yes, no, opposite - wording,
+            np.tile([negated(text), place, without], (count, 1)),
         ])  # fmt: skip
         options = {
             kind.removeprefix("option "): best[columns, :3].mean(1)
             for kind, columns in self._columns.items()
             if kind.startswith("option ")
         }
-        return Meaning(match.astype(np.float32), context.astype(np.float32), polarity.astype(np.float32), options)
+        return Meaning(
+            match.astype(np.float32),
+            context.astype(np.float32),
+            polarity.astype(np.float32),
+            options,
+            best[self._columns["example"], 0],
+        )
 
 
 def option_values(field: Field) -> list[str]:

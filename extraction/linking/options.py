@@ -27,7 +27,7 @@ class Option:
 
 
 def yes_or_no(text: str) -> bool | None:
-    """ "No rectal bleeding" is a finding to be ticked, not the No of a pair."""
+    """A label such as "No rectal bleeding" is a finding to be ticked, not the No of a pair."""
     value, _ = interpret(ANY_YES_NO, text.strip(" /|"))
     return None if value is None or (not value and re.match(r"(?i)no \w", text)) else bool(value)
 

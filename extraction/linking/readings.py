@@ -2,24 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import reduce
 from itertools import groupby
 
-import numpy as np
-
+from extraction.geometry import Box
 from extraction.linking.beam import likely_texts
 from extraction.linking.grammar import interpret
 from extraction.linking.spans import Piece, Span, unit_named
 from extraction.page.reader import Reader
-from extraction.page.survey import Run, Strip
-from extraction.schema import Field, FieldType
+from extraction.page.survey import Run, Survey
+from extraction.schema import Field, FieldType, Role
 from extraction.values import Value, check_value, fold, fold_unit, split_quantity
 
-SHARES = (0.65, 0.35)
-FLOOR, FAILS_A_CHECK, IN_DICTIONARY, ODD_CHARACTER = 0.004, 0.01, 6.0, 0.15
-PLAIN_TO_SEE, KEPT = 0.995, 12
+# The quick, careful and stock readers' shares of the vote, by how many of them were asked.
+SHARES = {1: (1.0,), 2: (0.35, 0.65), 3: (0.25, 0.5, 0.25)}
+FLOOR, FAILS_A_CHECK = 0.004, 0.01
+ODD_CHARACTER, UNKNOWN_WORD, FURTHER_PIECE = 0.1, 0.12, 0.35
+ODD = re.compile(
+    r"[a-z][A-Z][a-z]|[A-Za-z][\d/|()\[\]]+[A-Za-z]{2}|^[\d/|][A-Za-z]{3}|[A-Za-z]{3}[\d/|]$|[^\w\s.,'/<>+:;()%&?-]"
+)
+PLAIN_TO_SEE, KEPT = 0.97, 12
 
 
 @dataclass(frozen=True)
@@ -37,18 +42,20 @@ class Reading:
 
 
 class SpanReader:
-    def __init__(self, reader: Reader, in_dictionary: Callable[[str], bool]) -> None:
-        self._reader, self._in_dictionary = reader, in_dictionary
+    def __init__(self, reader: Reader, pieces: Callable[[str], int]) -> None:
+        """`pieces` says how many known parts it takes to spell a word."""
+        self._reader, self._pieces = reader, pieces
 
-    def read(self, field: Field, span: Span, page: np.ndarray | None, printed_nearby: str = "") -> Reading:
+    def read(self, field: Field, span: Span, survey: Survey, printed_nearby: str = "") -> Reading:
         if field.type == FieldType.TEXT:
-            return self._prose(span, page)
-        views = self._views(span.pieces, page)
+            return self._prose(field, span, survey)
+        handwritten = any(piece.word.hand > 0.5 for piece in span.pieces)
+        views = self._views(span.pieces, survey, 1 if handwritten else PLAIN_TO_SEE)
         factor, inferred = _conversion(field, span, printed_nearby)
         if factor is None:
             return Reading({})
         spellings: dict[Value, Value] = {}
-        beliefs, unchecked = [], []
+        beliefs = []
         for view in views:
             belief: dict[Value, float] = defaultdict(float)
             for text, chance in view.items():
@@ -57,54 +64,42 @@ class SpanReader:
                     value = _converted(value, factor)
                     key = fold(str(value)) if field.type == FieldType.IDENTIFIER else value
                     belief[spellings.setdefault(key, value)] += chance * weight
-            unchecked.append(belief)
-            beliefs.append(
-                {
-                    value: chance * (FAILS_A_CHECK if check_value(field, value) else 1)
-                    for value, chance in belief.items()
-                }
-            )
-        reading = _pooled(beliefs)
+            beliefs.append(belief)
+        reading = _pooled(beliefs, lambda value: FAILS_A_CHECK if check_value(field, value) else 1)
         # A number that only the check digit chose could be another patient's.
-        only_by_check = field.type == FieldType.NHS_NUMBER and _pooled(unchecked).value != reading.value
+        only_by_check = field.type == FieldType.NHS_NUMBER and _pooled(beliefs, lambda _: 1).value != reading.value
         return replace(reading, guessed=inferred or only_by_check)
 
-    def _views(self, pieces: tuple[Piece, ...], page: np.ndarray | None) -> list[dict[str, float]]:
-        """Each reader's likely texts for the pieces together."""
-        plain = all(piece.word.sure > PLAIN_TO_SEE and not piece.word.run.hand for piece in pieces)
-        exact = {" ".join(piece.text for piece in pieces): 1.0}
-        if page is None or all(piece.word.run.strip is None for piece in pieces):
-            return [exact]
-        strips: list[Callable[[Run], Strip | None]] = [
-            lambda run: run.strip,
-            lambda run: self._reader.second_opinion(page, run),
-        ]
-        views = []
-        for strip_of in strips[: 1 if plain else 2]:
-            view = {"": 1.0}
-            for run, same in groupby(pieces, lambda piece: piece.word.run):
-                own = list(same)
-                texts = {" ".join(piece.text for piece in own): 1.0}
-                if run.strip and (strip := strip_of(run)):
-                    texts = likely_texts(
-                        strip.between(own[0].word.edges[own[0].start], own[-1].word.edges[own[-1].end])
-                    )
-                view = _continued(view, texts, 2 * KEPT)
-            views.append(view)
+    def _views(self, pieces: tuple[Piece, ...], survey: Survey, plain: float) -> list[dict[str, float]]:
+        """Each reader's likely texts for the pieces together. The next reader is asked only while there is doubt."""
+        runs = [list(own) for _, own in groupby(pieces, lambda piece: piece.word.run)]
+        views = [_together(map(_as_first_read, runs))]
+        if survey.image is None or not any(piece.word.run.strip for piece in pieces) or _favourite(views[0])[1] > plain:
+            return views
+        lines = _lines([_in_its_line(Box.around(piece.box for piece in own), own[0].word.run, survey) for own in runs])
+        views.append(_together(likely_texts(self._reader.read_carefully(survey.image, box)) for box in lines))
+        (quick, _), (careful, chance) = map(_favourite, views)
+        if quick != careful or chance < 0.9:
+            views.append(_together(likely_texts(self._reader.second_opinion(survey.image, box)) for box in lines))
         return views
 
-    def _prose(self, span: Span, page: np.ndarray | None) -> Reading:
+    def _prose(self, field: Field, span: Span, survey: Survey) -> Reading:
         """Word by word, leaning towards words that exist."""
         texts, fit, agreed = {"": 1.0}, 1.0, True
         for piece in span.pieces:
-            spellings: dict[str, str] = {}
+            spellings = {fold(piece.text): piece.text}
             beliefs = []
-            for view in self._views((piece,), page):
+            for view in self._views((piece,), survey, PLAIN_TO_SEE):
                 belief: dict[Value, float] = defaultdict(float)
                 for text, chance in view.items():
-                    belief[spellings.setdefault(fold(text), text.strip())] += chance * self._plausibility(text.strip())
+                    # In most hands and faces these two letters are the same stroke, and names start with a capital.
+                    is_a_name = (
+                        field.role != Role.NARRATIVE and re.match("l[a-z]{2}", text.strip()) and piece.word.run.strip
+                    )
+                    spelled = "I" + text.strip()[1:] if is_a_name and self._pieces(fold(text)) > 1 else text.strip()
+                    belief[spellings.setdefault(fold(spelled), spelled)] += chance
                 beliefs.append(belief)
-            word = _pooled(beliefs)
+            word = _pooled(beliefs, lambda text: self._plausibility(str(text)))
             texts = _continued(
                 texts, {str(text): chance for text, chance in word.chances.items()} or {piece.text: 0.5}, KEPT
             )
@@ -113,17 +108,45 @@ class SpanReader:
 
     def _plausibility(self, text: str) -> float:
         """Never more than 1, which a known word or a number earns."""
-        odd = len(
-            re.findall(
-                r"[a-z][A-Z]|[A-Za-z][\d/|\\()\[\]]+[a-z]|^[\d/|][a-z]{3}|[a-z]{2}[\d/|]$|[^\w\s.,'/<>+:;()%&?-]",
-                re.sub("^Ma?c", "", text),
-            )
-        )
-        parts = re.findall(r"[^\W\d_]+", text.lower())
-        known = all(
-            self._in_dictionary(part) and (len(part) > 1 or len(parts) == 1 or not text.isalpha()) for part in parts
-        )
-        return ODD_CHARACTER**odd / (1 if known and " " not in text else IN_DICTIONARY)
+        odd = len(ODD.findall(re.sub("^Ma?c", "", text))) + (not fold(text))
+        pieces = [self._pieces(part) for part in re.findall(r"[^\W\d_]+", text.lower())]
+        unknown = sum(count > 1 for count in pieces) + text.count(" ") / 2
+        return ODD_CHARACTER**odd * UNKNOWN_WORD**unknown * FURTHER_PIECE ** sum(max(count - 2, 0) for count in pieces)
+
+
+def _as_first_read(pieces: list[Piece]) -> dict[str, float]:
+    first, last = pieces[0], pieces[-1]
+    if strip := first.word.run.strip:
+        return likely_texts(strip.between(first.word.edges[first.start], last.word.edges[last.end]))
+    return {" ".join(piece.text for piece in pieces): 1.0}
+
+
+def _in_its_line(box: Box, run: Run, survey: Survey) -> Box:
+    """As tall as the words round it, or "was" would be scaled up until it read as "WAS"."""
+    line = Box.around([box, *(w.box for w in survey.words if w.run is run and w.box.overlap(box.grown(60, 0)))])
+    return Box(box.left, line.top, box.right, line.bottom)
+
+
+def _lines(boxes: list[Box]) -> list[Box]:
+    lines = boxes[:1]
+    for box in boxes[1:]:
+        if box.left > lines[-1].x and abs(box.y - lines[-1].y) < 15:
+            lines[-1] = Box.around([lines[-1], box])
+        else:
+            lines.append(box)
+    return lines
+
+
+def _favourite(view: dict[str, float]) -> tuple[str, float]:
+    """The likeliest text and its chance, whatever its case, spaces and punctuation."""
+    totals: dict[str, float] = defaultdict(float)
+    for text, chance in view.items():
+        totals[re.sub(r"[ ,:]|\.$", "", text.casefold())] += chance
+    return max(totals.items(), key=lambda each: each[1], default=("", 0))
+
+
+def _together(parts: Iterable[dict[str, float]]) -> dict[str, float]:
+    return reduce(lambda starts, ends: _continued(starts, ends, 2 * KEPT), parts, {"": 1.0})
 
 
 def _continued(starts: dict[str, float], ends: dict[str, float], most: int) -> dict[str, float]:
@@ -131,19 +154,18 @@ def _continued(starts: dict[str, float], ends: dict[str, float], most: int) -> d
     return dict(sorted(joined.items(), key=lambda each: -each[1])[:most])
 
 
-def _pooled(beliefs: list[dict[Value, float]]) -> Reading:
-    """A weighted geometric mean, with a floor so that neither reader can rule a value out alone."""
+def _pooled(beliefs: list[dict[Value, float]], prior: Callable[[Value], float]) -> Reading:
+    """A weighted geometric mean, with a floor so that no reader can rule a value out alone."""
     totals = [sum(belief.values()) for belief in beliefs]
-    shares = SHARES if len(beliefs) > 1 else (1.0,)
-    pooled = {value: 1.0 for belief in beliefs for value in belief}
-    for belief, total, share in zip(beliefs, totals, shares, strict=True):
+    pooled, unlisted = {value: 1.0 for belief in beliefs for value in belief}, 1.0
+    for belief, total, share in zip(beliefs, totals, SHARES[len(beliefs)], strict=True):
+        floor = FLOOR * (1 if total > 0.05 else 10)
+        unlisted *= floor**share
         for value in pooled:
-            pooled[value] *= (belief.get(value, 0) / (total + 1e-4) + FLOOR * (1 if total > 0.05 else 10)) ** share
-    listed = {value: weight - (FLOOR if len(beliefs) == 1 else 0.9 * FLOOR) for value, weight in pooled.items()}
-    scale = sum(listed.values()) + 1e-9
-    chances = {
-        value: max(weight, 0) / scale for value, weight in sorted(listed.items(), key=lambda each: -each[1])[:KEPT]
-    }
+            pooled[value] *= (belief.get(value, 0) / (total + 1e-4) + floor) ** share
+    weights = {value: max(weight - unlisted, 0) * prior(value) for value, weight in pooled.items()}
+    scale = sum(weights.values()) + 1e-12
+    chances = {value: weights[value] / scale for value in sorted(weights, key=lambda value: -weights[value])[:KEPT]}
     favourites = {max(belief, key=lambda value: belief[value], default=None) for belief in beliefs}
     return Reading(chances, max(totals), len(favourites) == 1)
 

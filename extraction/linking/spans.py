@@ -15,17 +15,45 @@ from extraction.values import MONTHS, fold, fold_unit
 
 _MONTH = f"(?:{'|'.join(month[:3] for month in MONTHS)})[a-z]*"
 DATE = re.compile(
-    rf"(?i)(?<!\d)(\d{{1,2}} ?[/.-] ?\d{{1,2}} ?[/.-] ?(\d{{4}}|\d\d)|\d{{4}}-\d\d-\d\d"
+    rf"(?i)(?<![\d/])(\d{{1,2}} ?[/.-] ?\d{{1,2}} ?[/.-] ?(\d{{4}}|\d\d)(?!/)|\d{{4}}-\d\d-\d\d"
     rf"|\d{{1,2}}(st|nd|rd|th)?[ /.-]*{_MONTH}[ /.,'-]*(\d{{4}}|\d\d)|{_MONTH} \d{{1,2}},? \d{{4}})(?!\d)"
 )
 NUMBER = re.compile(r"(?i)([<>≥≤]=? ?|(less|more|greater) than )?(?<![a-z\d/])\d+( ?[.·] ?\d+|,\d{1,3}(?![\d/.]))?")
 LONG_NUMBER = re.compile(r"\+?\(?\d[\d ()./-]{6,}\d")
 PHONE = re.compile(r"(\+44 ?|\(?0)(\d[ ()-]{0,2}){9}\d")
 POSTAL_CODE = re.compile(
-    r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2})) ?([\doilszb][^ ,.]{2}|\S[a-z]{2})(?=[ .,]*$)"
+    r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
+    r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2})(?=[ .,]*$)"
 )
-TITLES = frozenset("mr mrs ms miss mx dr prof rev sir dame lady lord master".split())
-PARTICLES = frozenset("da de del della di dos du van von der den le la al el bin ibn st mac mc o ap ben abu".split())
+TITLES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "lady", "lord", "master"])
+PARTICLES = frozenset(
+    [
+        "da",
+        "de",
+        "del",
+        "della",
+        "di",
+        "dos",
+        "du",
+        "van",
+        "von",
+        "der",
+        "den",
+        "le",
+        "la",
+        "al",
+        "el",
+        "bin",
+        "ibn",
+        "st",
+        "mac",
+        "mc",
+        "o",
+        "ap",
+        "ben",
+        "abu",
+    ]
+)
 ROLE_CUES = {
     Role.FAMILY_NAME: r"family name|surname|last name",
     Role.GIVEN_NAME: r"given name|forename|first name",
@@ -115,7 +143,11 @@ def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tup
     if field.type == FieldType.DATE:
         if dates := [date.span() for date in DATE.finditer(digits)]:
             return dates
-        return [word.span() for word in re.finditer(r"\d[\d/.-]{4,9}\d", digits) if len(text) > 13]
+        return [
+            word.span()
+            for word in re.finditer(r"\d[\d/.-]{4,9}\d|\b\d\d? ?[A-Za-z]\w{1,3} ?(19|20)\d\d", digits)
+            if len(text) > 13
+        ]
     if field.type == FieldType.INTEGER:
         return [number.span() for number in re.finditer(r"(?<![\w/])\d+\b", digits)][:1]
     if role == Role.TELEPHONE and len(phones := [phone.span() for phone in PHONE.finditer(digits)]) > 1:
@@ -132,7 +164,7 @@ def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tup
 def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
     taken = 0
     for number in NUMBER.finditer(digits):
-        if number.start() < taken:
+        if number.start() < taken or digits[number.end() :].startswith("/"):
             continue
         after = re.match(
             r"[^,(#]*?(?= on\b| ?[,(#]|\.?$)", phrase.text[number.end() :][: len(digits[number.end() :].split("#")[0])]
@@ -140,11 +172,13 @@ def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
         tail = after[0] if after and len(after[0]) < 17 else ""
         unit = (
             tail
-            if unit_named(field, tail) or "/" in tail or (phrase.hand and len(tail) < 7 and not tail.strip().isdigit())
+            if unit_named(field, tail)
+            or "/" in tail
+            or (phrase.hand > 0.5 and len(tail) < 7 and not tail.strip().isdigit())
             else ""
         )
         taken = number.end() + len(unit)
-        if len(digits) > 6 or taken - number.start() >= len(digits.strip(" ,.")) or not phrase.hand:
+        if len(digits) > 6 or taken - number.start() >= len(digits.strip(" ,.")) or phrase.hand < 0.5:
             yield Span(
                 cut(phrase, *number.span()), taken - number.start() >= len(digits) - 1, cut(phrase, number.end(), taken)
             )
@@ -153,7 +187,7 @@ def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
 def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
     words = [word for word in re.finditer(r"[^ ,]+,?", phrase.text) if fold(word[0]) and fold(word[0]) not in TITLES]
     words = [word for word in words if not word[0].startswith("(") and sum(map(str.isdigit, word[0])) < 3]
-    if len(words) > 2 and re.fullmatch(r"M[a-z]{1,2}\.?", words[0][0]) and phrase.hand and words[0].start() == 0:
+    if len(words) > 2 and re.fullmatch(r"M[irsnv]{1,3}\.?|[a-z]", words[0][0]) and words[0].start() == 0:
         words = words[1:]
     if len(words) < 2:
         return []

@@ -11,19 +11,12 @@ from extraction.geometry import Box
 from extraction.page.content import MarkKind
 from extraction.page.ink_maps import COARSE, FINE, MARKS, SIZE_UNIT, Fine
 from extraction.page.pretrained import open_model
+from extraction.page.runs import RunInk, regrouped
 from extraction.page.survey import Mark
 
 ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK)
+TICKED = (MarkKind.TICKED_BOX, MarkKind.TICK)
 BAND, CONTEXT, REACH = 32, 1, 13
-
-
-@dataclass(frozen=True)
-class RunInk:
-    """`mask` covers `box`, and picks this run's ink out from its neighbours'."""
-
-    box: Box
-    hand: bool
-    mask: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -42,8 +35,7 @@ class InkFinder:
         fine, coarse = self._maps(page)
         marks = [*_marks(coarse), *_crossings_out(fine[Fine.STRUCK])]
         across, down = (rules_in(fine[which] > 0, which) for which in (Fine.ACROSS, Fine.DOWN))
-        down = [rule for rule in down if rule.height < 0.93 * len(page)]
-        return PageInk(_joined(list(_runs(fine, marks)), down + [mark.box for mark in marks]), marks, across, down)
+        return PageInk(regrouped(_runs(fine, marks), down, [mark.box for mark in marks]), marks, across, down)
 
     def _maps(self, page: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Logits. Empty paper is left out of the network's work: on most forms that is a third of the page."""
@@ -59,9 +51,16 @@ class InkFinder:
 
 
 def rules_in(mask: np.ndarray, direction: Fine) -> list[Box]:
-    bridge = np.ones((1, 7) if direction == Fine.ACROSS else (5, 1), np.uint8)
-    boxes = (box for box, _ in _regions(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, bridge), FINE))
-    return [box for box in boxes if (box.width > 50 if direction == Fine.ACROSS else box.height > 28)]
+    """In short lengths, so that each stays thin on a page that is not quite square. Streaks down a fax are left out."""
+    across, rules = direction == Fine.ACROSS, []
+    bridge = np.ones((1, 7) if across else (5, 1), np.uint8)
+    for box, (rows, columns) in _regions(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, bridge), FINE):
+        if box.width > 50 if across else 28 < box.height < 0.93 * FINE * len(mask):
+            lengths = (columns if across else rows) // 150
+            for own in (lengths == length for length in np.unique(lengths)):
+                ys, xs = rows[own], columns[own]
+                rules.append(Box(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1).scaled(FINE, FINE))
+    return rules
 
 
 def _inked_blocks(page: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
@@ -115,79 +114,41 @@ def _marks(coarse: np.ndarray) -> list[Mark]:
 
 def _crossings_out(struck: np.ndarray) -> Iterator[Mark]:
     for box, cells in _regions(struck > 0, FINE):
-        if len(cells[0]) >= 24:
-            yield Mark(MarkKind.CROSSING_OUT, box, float(_chance(struck[cells]).mean()))
+        if len(cells[0]) >= 24 and (sure := float(_chance(struck[cells]).mean())) > 0.72:
+            yield Mark(MarkKind.CROSSING_OUT, box, sure)
 
 
 def _runs(fine: np.ndarray, marks: list[Mark]) -> Iterator[RunInk]:
     """Each stroke belongs to the nearest core."""
-    lean = fine[Fine.HAND_CORE] - fine[Fine.PRINT_CORE]
-    cores = np.maximum(fine[Fine.HAND_CORE], fine[Fine.PRINT_CORE]) > -0.7
-    owners, found = np.zeros(cores.shape, np.int32), list[tuple[Box, bool]]()
-    for _, (rows, columns) in _regions(cores & (fine[Fine.STRUCK] < 0), FINE):
-        for part in _by_ink(columns, lean[rows, columns]) if len(rows) >= 6 else ():
-            ys, xs = rows[part], columns[part]
-            found.append((Box(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1), bool(lean[ys, xs].mean() > 0)))
-            owners[ys, xs] = len(found)
+    cores = np.logaddexp(fine[Fine.HAND_CORE], fine[Fine.PRINT_CORE]) > -0.7
+    struck = np.zeros_like(cores)
+    for box in (mark.box.scaled(1 / FINE, 1 / FINE) for mark in marks if mark.kind == MarkKind.CROSSING_OUT):
+        struck[int(box.top) : int(box.bottom), int(box.left) : int(box.right) + 1] = True
+    owners, found = np.zeros(cores.shape, np.int32), []
+    for core, cells in _regions(cores & ~(struck & (fine[Fine.STRUCK] > -2)), 1):
+        if len(cells[0]) >= 6:
+            found.append(core)
+            owners[cells] = len(found)
     if not found:
         return
-    distance, nearest = cv2.distanceTransformWithLabels(
-        (owners == 0).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    elsewhere = (owners == 0).astype(np.uint8)
+    distance, nearest = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     owner_of = np.concatenate([[0], owners[owners > 0]])
-    ticks = [
-        mark.box.scaled(1 / FINE, 1 / FINE)
-        for mark in marks
-        if mark.kind in (MarkKind.TICK, MarkKind.TICKED_BOX) and mark.sure > 0.8
-    ]
-    for number, (core, hand) in enumerate(found, 1):
+    ticks = [mark.box.scaled(1 / FINE, 1 / FINE) for mark in marks if mark.kind in TICKED and mark.sure > 0.8]
+    for number, core in enumerate(found, 1):
         top, left = max(int(core.top) - REACH, 0), max(int(core.left) - 5, 0)
         near = np.s_[top : int(core.bottom) + REACH, left : int(core.right) + 5]
-        ink = np.maximum(fine[Fine.HAND_INK][near], fine[Fine.PRINT_INK][near]) > -0.3
-        ink &= (owner_of[nearest[near]] == number) & (distance[near] < (REACH if hand else core.height + 2))
-        x, y, width, height = cv2.boundingRect(_attached(ink, distance[near] < 3))
-        if ink.sum() >= 8 and width and not any(core.iop(tick) > 0.7 for tick in ticks):
-            mask = ink[y : y + height, x : x + width].repeat(FINE, 0).repeat(FINE, 1)
-            yield RunInk(Box(left + x, top + y, left + x + width, top + y + height).scaled(FINE, FINE), hand, mask)
-
-
-def _joined(runs: list[RunInk], walls: list[Box]) -> list[RunInk]:
-    """Mend runs that were broken inside a word or a number. Writers cross cell borders, so only print stops at one."""
-    joined: list[RunInk] = []
-    for run in sorted(runs, key=lambda run: run.box.left):
-        for place, last in enumerate(joined):
-            gap, height = run.box.left - last.box.right, max(run.box.height, last.box.height)
-            if gap > height * (0.6 if run.hand else 0.45) or run.hand != last.hand:
-                continue
-            level = min(run.box.bottom, last.box.bottom) - max(run.box.top, last.box.top)
-            between = Box(last.box.right - 1, run.box.y - 1, run.box.left + 1, run.box.y + 1)
-            if level > 0.6 * min(run.box.height, last.box.height) and (
-                (run.hand and gap < 9) or not any(map(between.overlap, walls))
-            ):
-                box = Box.around([last.box, run.box])
-                mask = np.zeros((int(box.height), int(box.width)), bool)
-                for part in (last, run):
-                    top, left = int(part.box.top - box.top), int(part.box.left - box.left)
-                    mask[top : top + part.mask.shape[0], left : left + part.mask.shape[1]] |= part.mask
-                joined[place] = RunInk(box, run.hand, mask)
-                break
-        else:
-            joined.append(run)
-    return joined
+        hand, printed = fine[Fine.HAND_INK][near], fine[Fine.PRINT_INK][near]
+        ink = (np.logaddexp(hand, printed) > -0.3) & (owner_of[nearest[near]] == number) & ~struck[near]
+        ink = _attached(ink & (distance[near] < np.where(hand > printed, REACH, core.height + 2)), distance[near] < 3)
+        if ink.sum() >= 8 and not any(core.iop(tick) > 0.7 for tick in ticks):
+            lean = np.where(ink, np.tanh((hand - printed) / 4), 0)
+            yield RunInk(
+                left * FINE, top * FINE, *(each.repeat(FINE, 0).repeat(FINE, 1) for each in (ink > 0, lean))
+            ).trimmed()
 
 
 def _attached(ink: np.ndarray, core: np.ndarray) -> np.ndarray:
     """The ink that reaches the core or comes close to ink that does, which leaves out specks and others' tails."""
     _, labels = cv2.connectedComponents(cv2.dilate(ink.astype(np.uint8), np.ones((3, 3), np.uint8)))
     return (ink & np.isin(labels, labels[core & ink])).astype(np.uint8)
-
-
-def _by_ink(columns: np.ndarray, lean: np.ndarray) -> list[np.ndarray]:
-    """Cut a core in two where handwriting has run into the print before or after it."""
-    offsets = columns - columns.min()
-    running = np.cumsum(np.bincount(offsets, np.tanh(lean / 3)) / np.maximum(np.bincount(offsets), 1))
-    cut = int(np.abs(2 * running - running[-1]).argmax())
-    before, after = running[cut], running[-1] - running[cut]
-    if before * after < 0 and min(abs(before), abs(after)) > 6:
-        return [offsets <= cut, offsets > cut]
-    return [offsets >= 0]

@@ -55,6 +55,8 @@ class LayoutModel:
             return Layout(survey, [], [])
         rows = word_rows(survey, self.form_words)
         parts = self._trees["part"].shares(rows.features)
+        parts[rows.ends_a_label, Part.ANSWER] *= 0.02
+        parts /= parts.sum(1, keepdims=True)
         pieces = line_pieces(survey, rows, parts, self._trees["join"].chances(join_features(rows, parts)))
         pairs = Pairs(pieces, survey)
         lower, upper = wrap_candidates(pairs)
@@ -81,9 +83,14 @@ def line_pieces(survey: Survey, rows: WordRows, parts: np.ndarray, joins: np.nda
     """Phrases that keep to one line."""
     pieces: list[list[int]] = []
     open_at: dict[int, list[int]] = {}
+    # An answer swallowed by its question would be lost without trace, so a doubtful start of one is cut off.
+    answers = parts[:, Part.ANSWER]
+    needed = np.where(answers > 0.1 + answers[rows.before], 0.85, 0.5)
+    needed[rows.ends_a_label[rows.before]] = 0.99
+    needed[_after_a_sign(survey, rows)] = 0
     doubts = np.where(rows.before < 0, 1, np.maximum(joins, 1 - joins))
     for place in sorted(range(len(survey.words)), key=lambda place: survey.words[place].box.x):
-        piece = open_at.pop(rows.before[place], None) if joins[place] > 0.5 else None
+        piece = open_at.pop(rows.before[place], None) if joins[place] > needed[place] else None
         if piece is None:
             pieces.append(piece := [])
         piece.append(place)
@@ -91,15 +98,26 @@ def line_pieces(survey: Survey, rows: WordRows, parts: np.ndarray, joins: np.nda
     phrases = []
     for piece in pieces:
         whole = doubts[piece].min() * doubts[rows.before == piece[-1]].min(initial=1)
-        phrases.append(Phrase([survey.words[place] for place in piece], parts[piece].mean(0), float(whole)))
+        phrases.append(
+            Phrase([survey.words[place] for place in piece], parts[piece].mean(0), float(whole), answers[piece].max())
+        )
     return sorted(phrases, key=lambda phrase: (phrase.box.y, phrase.box.x))
+
+
+def _after_a_sign(survey: Survey, rows: WordRows) -> list[bool]:
+    """A number parted from its < or > would be read, wrongly, with no sign of doubt."""
+    words = survey.words
+    return [
+        j >= 0 and bool(re.fullmatch("[<>≥≤]=?", words[j].text)) and word.box.left - words[j].box.right < 45
+        for word, j in zip(words, rows.before, strict=True)
+    ]
 
 
 def wrap_candidates(pairs: Pairs) -> tuple[np.ndarray, ...]:
     """Each piece with those on the line above that it might carry on from."""
     places = pairs.places
     close = (places.gap_down < 2.6) & (places.level <= 0.4) & (places.y[None] < places.y[:, None])
-    line_turn = ~places.to_left.any(1)[:, None] & ~places.to_left.any(0)[None]
+    line_turn = np.outer(places.to_left.sum(1) == 0, places.to_left.sum(0) == 0)
     return np.nonzero(close & ((places.plumb > -2) | line_turn) & pairs.is_phrase[:, None] & pairs.is_phrase[None])
 
 
@@ -116,7 +134,8 @@ def wrapped(pieces: list[Phrase], lower: np.ndarray, upper: np.ndarray, chances:
         own = [pieces[line] for line in lines]
         whole = min(piece.whole for piece in own) * sure[np.isin(lower, lines) | np.isin(upper, lines)].min(initial=1)
         parts = np.average([piece.parts for piece in own], 0, [len(piece.words) for piece in own])
-        phrases.append(Phrase([word for piece in own for word in piece.words], parts, float(whole)))
+        answer = max(piece.most_like_an_answer for piece in own)
+        phrases.append(Phrase([word for piece in own for word in piece.words], parts, float(whole), answer))
     return phrases
 
 
@@ -124,7 +143,10 @@ def possible_answers(pairs: Pairs) -> dict[int, Answer]:
     """An option beside a crossing-out may be the one that was left standing."""
     places, answers = pairs.places, {}
     struck = np.array([isinstance(thing, Mark) and thing.kind == MarkKind.CROSSING_OUT for thing in pairs.things])
-    beside = ((np.maximum(places.gap_across, places.gap_across.T) < 6) & (places.level > -1.6) & struck).any(1)
+    across, in_row = np.maximum(places.gap_across, places.gap_across.T), places.level > 0.2
+    options = (pairs.parts[:, Part.OPTION] > 0.5) | (pairs.boxes > 0)
+    alone = ~((across < 4) & in_row & options & ~np.eye(len(options), dtype=bool)).any(1)
+    beside = ((across < 6) & (in_row | (alone[:, None] & (places.level > -1.6))) & struck).any(1)
     for place, thing in enumerate(pairs.things):
         if isinstance(thing, Mark):
             if not struck[place]:
@@ -151,7 +173,7 @@ def link_candidates(pairs: Pairs, answers: list[int], link: str) -> tuple[np.nda
         row = (
             (places.gap_down < 3)
             & (places.gap_down.T < 1.2)
-            & (places.x[None] < places.right[:, None] + 12 + 60 * ~pairs.is_phrase[:, None])
+            & ((places.x[None] < places.right[:, None] + 12) | ~pairs.is_phrase[:, None] | (drop > 0.8))
         )
         stacked = (
             (drop > -4)

@@ -5,7 +5,7 @@ import numpy as np
 
 from extraction.geometry import Box
 
-HEIGHT = 32
+QUICK_HEIGHT, CAREFUL_HEIGHT = 32, 48
 CHARACTERS = "".join(map(chr, range(32, 127))) + "µ£°≥≤àáâãäçèéêëìíîïñòóôõöøùúûüýÁÉÍÓÖÚÜÑ"
 
 
@@ -15,7 +15,7 @@ def line_window(box: Box) -> Box:
     return box.grown(0.12 * height + 2, (height - box.height) / 2 + 0.1 * height + 1)
 
 
-def cut_line(page: np.ndarray, window: Box, height: int = HEIGHT, stretch: float = 1.0) -> np.ndarray:
+def cut_line(page: np.ndarray, window: Box, height: int, stretch: float) -> np.ndarray:
     """Dark on white at full contrast, from -1 to 1."""
     size = (max(round(window.width), 1), max(round(window.height), 1))
     crop = cv2.getRectSubPix(page, size, (window.x - 0.5, window.y - 0.5))
@@ -36,6 +36,6 @@ def stack_lines(lines: list[np.ndarray]) -> np.ndarray:
     return batch
 
 
-def stretch_for(handwritten: bool) -> float:
+def stretch_for(height: int, handwritten: bool) -> float:
     """Handwriting has tall loops, so its letters come out narrow when a line is scaled to one height."""
-    return 1.25 if handwritten else 0.9
+    return 1.1 if height == CAREFUL_HEIGHT else 1.25 if handwritten else 0.9

@@ -26,6 +26,7 @@ class Phrase:
     words: list[Word]
     parts: np.ndarray
     whole: float = 1.0
+    most_like_an_answer: float = 0.0
 
     @cached_property
     def text(self) -> str:
@@ -37,7 +38,7 @@ class Phrase:
 
     @cached_property
     def hand(self) -> float:
-        return sum(word.run.hand for word in self.words) / len(self.words)
+        return sum(word.hand for word in self.words) / len(self.words)
 
 
 class Pairs:
@@ -71,13 +72,15 @@ class Pairs:
             higher & (places.right[None] > places.left[j, None] - 3) & (places.left[None] < places.right[i, None] + 3)
         )
         return np.column_stack([
-            places.gap_across[i, j], places.gap_across[j, i], places.gap_down[i, j], places.level[i, j], places.plumb[i, j],
-            places.left[i] - places.left[j], places.x[i] - places.x[j], places.y[i] - places.y[j], places.top[i] - places.top[j],
+            places.gap_across[i, j], places.gap_across[j, i], places.gap_down[i, j],
+            places.level[i, j], places.plumb[i, j], places.left[i] - places.left[j],
+            places.x[i] - places.x[j], places.y[i] - places.y[j], places.top[i] - places.top[j],
             first_x[i] - last_x[j], first_y[i] - last_y[j], first_y[i] - first_y[j],
             places.walls[i, j], places.walls[j, i], places.floors[i, j], places.floors[j, i],
             (places.y[i] - places.y[j]) - places.room[j, 3], places.left[i] - places.right[j] - places.room[j, 1],
             (left[i] * left.T[j]) @ counted, (left.T[i] * left[j]) @ counted, (above[i] * above.T[j]) @ counted,
-            (left[i] * (places.x[None] > places.right[j, None])) @ counted, overhead @ counted, higher @ counted[:, [0, 3]],
+            (left[i] * (places.x[None] > places.right[j, None])) @ counted,
+            overhead @ counted, higher @ counted[:, [0, 3]],
             self._own[i, len(Part) + 6] - self._own[j, len(Part) + 6], self._own[i], self._own[j],
         ]).astype(np.float32)  # fmt: skip
 
@@ -89,7 +92,7 @@ def _describe(thing: Phrase | Mark, unit: float) -> list[float]:
             thing.kind in (MarkKind.CIRCLE, MarkKind.TICK),
             thing.kind == MarkKind.CROSSING_OUT,
         ]
-        return [0] * len(Part) + [*kinds, 0, thing.kind == MarkKind.CIRCLE, 0, 0, 0] + [0] * len(TEXT_SHAPES)
+        return [*[0] * len(Part), *kinds, 0, thing.kind == MarkKind.CIRCLE, 0, 0, 0, *[0] * len(TEXT_SHAPES)]
     weight = sum(word.weight for word in thing.words) / len(thing.words)
     size = max(word.box.height for word in thing.words) / unit
     shapes = [bool(shape.match(thing.text)) for shape in TEXT_SHAPES]

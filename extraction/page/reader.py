@@ -1,6 +1,7 @@
 """Reads runs of ink as words."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,43 +10,64 @@ import numpy as np
 import onnxruntime
 
 from extraction.geometry import Box
-from extraction.page.ink import RunInk
-from extraction.page.lines import CHARACTERS, HEIGHT, cut_line, line_window, stack_lines, stretch_for
+from extraction.page.lines import (
+    CAREFUL_HEIGHT,
+    CHARACTERS,
+    QUICK_HEIGHT,
+    cut_line,
+    line_window,
+    stack_lines,
+    stretch_for,
+)
 from extraction.page.pretrained import open_model, stock_columns, stock_reader_path
+from extraction.page.runs import RunInk
 from extraction.page.survey import Run, Strip, Word, stroke_width
 
-STOCK_HEIGHT = 48
-WORD = re.compile(r"[^ :]*:+(?![\d]{2}\b(?![/.-]))|[^ ]+")
+# A label's colon ends its word, even with no space after it.
+WORD = re.compile(r"[^ :\d]*[^\W\d_]{2}[^ :\d]*:+|[^ ]+")
 
 
 class Reader:
-    """Our own reader takes every line. The stock one that it was tuned from gives a second opinion on answers."""
+    """A quick reader takes every line. A careful one, and the stock model behind both, are asked about answers."""
 
-    def __init__(self, path: Path) -> None:
-        self._tuned = open_model(path)
+    def __init__(self, weights: Path) -> None:
+        self._weights, self._quick = weights, open_model(weights / "quick_reader.onnx")
 
     def read(self, page: np.ndarray, ink: RunInk) -> list[Word]:
         window = line_window(ink.box)
-        line = cut_line(page, window, HEIGHT, stretch_for(ink.hand))
-        scores = self._tuned.run(None, {"x": stack_lines([line])})[0][0]
-        chances = np.exp(scores - scores.max(1, keepdims=True))
-        xs = window.left + (np.arange(len(scores)) + 1) * 4 * window.width / line.shape[1]
-        run = Run(ink.box, ink.hand, Strip(xs, chances / chances.sum(1, keepdims=True)))
-        return _words(page, ink, run)
+        line = cut_line(page, window, QUICK_HEIGHT, stretch_for(QUICK_HEIGHT, ink.hand))
+        chances = _softmax(_run(self._quick, line))
+        xs = window.left + (np.arange(len(chances)) + 1) * 4 * window.width / line.shape[1]
+        return _words(page, ink, Run(ink.box, ink.hand, Strip(xs, chances)))
 
-    def second_opinion(self, page: np.ndarray, run: Run) -> Strip:
-        if run.second_strip is None:
-            window = line_window(run.box).grown(run.box.height * 0.1, run.box.height * 0.1)
-            line, (model, columns) = cut_line(page, window, STOCK_HEIGHT, 1.1), self._stock
-            chances = model.run(None, {"x": stack_lines([line])})[0][0][:, columns] + 1e-9
-            xs = window.left + (np.arange(len(chances)) + 0.5) * 8 * window.width / line.shape[1]
-            run.second_strip = Strip(xs, chances / chances.sum(1, keepdims=True))
-        return run.second_strip
+    def read_carefully(self, page: np.ndarray, box: Box) -> np.ndarray:
+        line = cut_line(page, line_window(box), CAREFUL_HEIGHT, stretch_for(CAREFUL_HEIGHT, True))
+        return _softmax(_run(self._careful, line))
+
+    def second_opinion(self, page: np.ndarray, box: Box) -> np.ndarray:
+        """Tuning on invented hands may have cost the others something of real ones, which the stock model keeps."""
+        line = cut_line(page, line_window(box).grown(0, box.height * 0.1), CAREFUL_HEIGHT, 1)
+        model, columns = self._stock
+        chances = _run(model, line)[:, columns] + 1e-9
+        return chances / chances.sum(1, keepdims=True)
+
+    @cached_property
+    def _careful(self) -> onnxruntime.InferenceSession:
+        return open_model(self._weights / "careful_reader.onnx")
 
     @cached_property
     def _stock(self) -> tuple[onnxruntime.InferenceSession, list[int]]:
         model = open_model(stock_reader_path())
         return model, stock_columns(model.get_modelmeta().custom_metadata_map["character"])
+
+
+def _run(model: onnxruntime.InferenceSession, line: np.ndarray) -> np.ndarray:
+    return model.run(None, {"x": stack_lines([line])})[0][0]
+
+
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    weights = np.exp(scores - scores.max(1, keepdims=True))
+    return weights / weights.sum(1, keepdims=True)
 
 
 def word_on(page: np.ndarray, text: str, box: Box, run: Run, edges: tuple[float, ...], sure: float = 1.0) -> Word:
@@ -66,7 +88,7 @@ def _words(page: np.ndarray, ink: RunInk, run: Run) -> list[Word]:
     xs = [float(run.strip.xs[start:end].mean()) for start, end in steps]
     spans = [found.span() for found in WORD.finditer(text)]
     if not spans:
-        return [Word("?", ink.box, run, (-np.inf, np.inf), 0.0)] if ink.hand and ink.box.width > 24 else []
+        return [Word("?", ink.box, run, (-np.inf, np.inf), sure=0, hand=1)] if ink.hand and ink.box.width > 24 else []
     columns = ink.mask.sum(0)
     cuts = [
         _gap(columns, xs[end - 1] - ink.box.left, xs[start] - ink.box.left)
@@ -89,7 +111,7 @@ def _words(page: np.ndarray, ink: RunInk, run: Run) -> list[Word]:
             centres = [before, *xs[start:end], after]
             edges = tuple((one + other) / 2 for one, other in zip(centres, centres[1:], strict=False))
             sure = min(float(chances[first:last].max()) for first, last in steps[start:end])
-            words.append(word_on(page, text[start:end], box, run, edges, sure))
+            words.append(replace(word_on(page, text[start:end], box, run, edges, sure), hand=ink.handwritten(box)))
     return words
 
 

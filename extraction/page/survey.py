@@ -27,12 +27,14 @@ class Run:
     box: Box
     hand: bool
     strip: Strip | None = None
-    second_strip: Strip | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Word:
-    """`edges` are the x of each boundary between characters, the outer two included. `weight` is stroke width."""
+    """`edges` are the x of each boundary between characters, the outer two included. `weight` is stroke width.
+
+    `hand` is the chance that it is handwritten.
+    """
 
     text: str
     box: Box
@@ -40,6 +42,7 @@ class Word:
     edges: tuple[float, ...]
     sure: float = 1.0
     weight: float = 2.0
+    hand: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

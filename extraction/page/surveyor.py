@@ -1,5 +1,6 @@
 """From a page's image to its survey: which way up it is, and the words, marks and rules on it."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -9,20 +10,22 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from extraction.page.content import MarkKind, PageWord
-from extraction.page.ink import InkFinder, PageInk, RunInk
+from extraction.page.ink import InkFinder, PageInk
 from extraction.page.levelling import level_page
 from extraction.page.pretrained import cores
 from extraction.page.reader import Reader, word_on
+from extraction.page.runs import RunInk
 from extraction.page.survey import Run, Survey, Word, even_edges, moved
+from extraction.page.tidying import with_combs_joined, with_typed_ticks
 from extraction.values import fold
 
 SAMPLE_LINES = 4
-CLEARLY_UPRIGHT = 0.8
+CLEARLY_UPRIGHT = 0.45
 
 
 class Surveyor:
     def __init__(self, weights: Path) -> None:
-        self.reader = Reader(weights / "reader.onnx")
+        self.reader = Reader(weights)
         self._finder = InkFinder(weights / "ink.onnx")
         self._threads = ThreadPoolExecutor(cores())
 
@@ -41,9 +44,14 @@ class Surveyor:
         words = [word for run in ink.runs for word in known[id(run)]]
         taken = [run.box for run in ink.runs] + [mark.box for mark in ink.marks if mark.kind != MarkKind.CIRCLE]
         for word in given:
-            if fold(word.text) and not any(word.box.iop(box) > 0.3 for box in taken):
+            if (
+                re.search(r"\w|[<>≥≤]", word.text)
+                and word.text.strip("_")
+                and not any(word.box.iop(box) > 0.3 for box in taken)
+            ):
                 words.append(word_on(page, word.text, word.box, Run(word.box, False), even_edges(word.text, word.box)))
-        return turns, Survey(words, ink.marks, ink.across, ink.down, to_page, page)
+        survey = with_typed_ticks(Survey(words, ink.marks, ink.across, ink.down, to_page, page))
+        return turns, with_combs_joined(survey, page, self.reader)
 
     def turns_needed(self, grey: np.ndarray) -> int:
         return self._upright(grey, straighten=True)[0]
@@ -61,7 +69,7 @@ class Surveyor:
             ]
             read = {id(run): self.reader.read(page, run) for run in sample}
             words = [word for line in read.values() for word in line]
-            legible = sum(len(word.text) for word in words if word.sure > 0.8 and len(word.text) > 2)
+            legible = sum(len(word.text) for word in words if word.sure > 0.7 and len(word.text) > 2)
             share = legible / (sum(len(word.text) for word in words if len(word.text) > 2) + 4)
             tried.append((share * min(legible, 40) * (1.5 if turns == 0 else 1), (turns, page, to_page, ink, read)))
             if share > CLEARLY_UPRIGHT or not (ink.runs or ink.marks or ink.across or ink.down):
@@ -73,14 +81,14 @@ def _typed_words(page: np.ndarray, ink: RunInk, given: list[PageWord]) -> list[W
     """The PDF's own words for a run, if they account for all of its ink."""
     near = ink.box.grown(3, 3)
     own = sorted((word for word in given if near.holds(word.box.x, word.box.y)), key=lambda word: word.box.left)
-    unexplained = ink.mask.any(0)
+    unexplained = ink.mask.sum(0) > 0
     for word in own:
         unexplained[max(int(word.box.left - ink.box.left) - 4, 0) : max(int(word.box.right - ink.box.left) + 4, 0)] = (
             False
         )
     if unexplained.sum() > 6:
         return []
-    run = Run(ink.box, ink.hand)
+    run = Run(ink.box, False)
     words = [replace(word, text=word.text.strip("_…").replace("....", "")) for word in own]
     return [word_on(page, word.text, word.box, run, even_edges(word.text, word.box)) for word in words if word.text]
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from extraction.page.arrangement import Arrangement, of_neighbours
+from extraction.page.arrangement import FAR, Arrangement, of_neighbours
 from extraction.page.content import MarkKind
 from extraction.page.survey import Survey
 from extraction.values import MONTHS, fold
@@ -44,24 +45,25 @@ BRIEF = 12
 
 @dataclass(frozen=True)
 class WordRows:
-    """`before` is the word to each word's left, or -1."""
+    """`before` is the word to each word's left, or -1. A label ends at a printed form word with a colon."""
 
     features: np.ndarray
     before: np.ndarray
+    ends_a_label: np.ndarray
 
 
 def word_rows(survey: Survey, form_words: Container[str]) -> WordRows:
     words, count = survey.words, len(survey.words)
     marks = [mark for mark in survey.marks if mark.kind != MarkKind.CIRCLE]
-    places = Arrangement([thing.box for thing in (*words, *marks)], survey)
+    places = Arrangement([word.box for word in words] + [mark.box for mark in marks], survey)
     is_word = np.arange(count + len(marks)) < count
-    hand = np.array([word.run.hand for word in words])
+    hand = np.array([word.hand for word in words])
     weight = np.array([word.weight for word in words])
     circles = [mark.box for mark in survey.marks if mark.kind == MarkKind.CIRCLE]
     own = np.column_stack([
         hand,
         [fold(word.text) in form_words for word in words],
-        weight / (np.median(weight[~hand]) if not hand.all() else 2.0),
+        weight / (np.median(weight[hand < 0.5]) if hand.min() < 0.5 else 2.0),
         [any(circle.holds(word.box.x, word.box.y) for circle in circles) for word in words],
         [_shape(word.text) for word in words],
         places.height[:count],
@@ -70,22 +72,29 @@ def word_rows(survey: Survey, form_words: Container[str]) -> WordRows:
         [0] * count + [1 if mark.kind in BOXES else 2 if mark.kind == MarkKind.TICK else 3 for mark in marks]
     )
     columns, rows = [own, places.room[:count]], np.arange(count)
-    sides = {side: places.nearest(side, is_word)[0][:count] for side in ("left", "right", "above", "below")}
+    sides = {side: places.nearest(side, is_word & (places.level > 0.4))[0][:count] for side in ("left", "right")}
+    sides |= {side: places.nearest(side, is_word)[0][:count] for side in ("above", "below")}
+    following = np.flatnonzero([one.run is other.run for one, other in pairwise(words)])
+    sides["left"][following + 1], sides["right"][following] = following, following + 1
     runs = _run_summaries(survey, own)
     for side, near in sides.items():
         sideways = side in ("left", "right")
         rules = np.where(near < 0, -1, (places.walls if sideways else places.floors)[rows, near])
         mark, to_mark = (each[:count] for each in places.nearest(side, ~is_word))
-        columns += [places.nearest(side, is_word)[1][:count], rules, to_mark, of_neighbours(kinds, mark)]
+        gaps = places.gap_across if sideways else places.gap_down
+        gap = np.where(near < 0, FAR, gaps[rows, near] if side in ("left", "above") else gaps[near, rows])
+        columns += [gap, rules, to_mark, of_neighbours(kinds, mark)]
         columns.append(of_neighbours(own if sideways else runs[:, :6], near))
         if sideways:
             columns += [of_neighbours(own[:, :BRIEF], of_neighbours(near, near)), of_neighbours(runs[:, :6], near)]
-            columns.append([j >= 0 and words[j].run is word.run for word, j in zip(words, near, strict=True)])
+            columns.append(np.array([j >= 0 and words[j].run is words[i].run for i, j in enumerate(near)]))
             columns += [own[:, 2] - of_neighbours(own[:, 2], near), places.y[:count] - places.y[near]]
         else:
             columns.append(places.left[:count] - places.left[near])
     columns += [runs, np.full(count, hand.mean()), places.to_left[:count].sum(1), places.to_left.T[:count].sum(1)]
-    return WordRows(np.column_stack(columns).astype(np.float32), sides["left"])
+    return WordRows(
+        np.column_stack(columns).astype(np.float32), sides["left"], (hand < 0.7) & (own[:, 1] * own[:, 4] > 0)
+    )
 
 
 @lru_cache(20_000)

@@ -43,8 +43,8 @@ def degrade(page: np.ndarray, capture: Capture, rng: Random) -> np.ndarray:
         return _fax(page, rng)
     bad = capture != Capture.SCAN
     if rng.random() < (0.6 if bad else 0.2):
-        page = _resample(page, *[rng.uniform(0.5, 0.8)] * 2)
-    image = cv2.GaussianBlur(page, (0, 0), rng.uniform(0.5, 1.25) if bad else rng.uniform(0.3, 0.8)).astype(np.float32)
+        page = _resample(page, *[rng.uniform(0.6, 0.85)] * 2)
+    image = cv2.GaussianBlur(page, (0, 0), rng.uniform(0.5, 1.15) if bad else rng.uniform(0.3, 0.8)).astype(np.float32)
     fade = rng.uniform(0, 0.5) if capture == Capture.POOR else rng.uniform(0, 0.2)
     image = (image * (1 - fade) + 255 * fade) * _light(
         page, rng.uniform(0.1, 0.45) if bad else rng.uniform(0, 0.06), rng
@@ -59,12 +59,12 @@ def degrade(page: np.ndarray, capture: Capture, rng: Random) -> np.ndarray:
 
 def _fax(page: np.ndarray, rng: Random) -> np.ndarray:
     height, width = page.shape
-    coarse = rng.random() < 0.35
+    coarse = rng.random() < 0.25
     lines = cv2.resize(page, (width, height // 2), interpolation=cv2.INTER_AREA) if coarse else page
     image = cv2.GaussianBlur(lines, (0, 0), rng.uniform(0.3, 0.6 if coarse else 0.9)) + _noise(
         lines, rng.uniform(3, 20)
     )
-    page = np.where(image > rng.uniform(160, 205), np.uint8(255), np.uint8(0))
+    page = np.where(image > rng.uniform(150, 200), np.uint8(255), np.uint8(0))
     _dirty(page, rng)
     return cv2.resize(page, (width, height), interpolation=rng.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR]))
 

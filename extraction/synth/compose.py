@@ -7,15 +7,17 @@ from random import Random
 from extraction.page.parts import Part
 from extraction.schema import FieldType, Role
 from extraction.synth import pen_marks
+from extraction.synth.capture import Capture
+from extraction.synth.distractions import draw_cover_sheet, draw_guidance, draw_history, draw_letterhead
 from extraction.synth.form import BOTTOM, TOP, Filler, Form
 from extraction.synth.grids import Grid, draw_grid
 from extraction.synth.handwriting import Hand
 from extraction.synth.house_style import HouseStyle
 from extraction.synth.invent import Inventor
 from extraction.synth.prose import draw_heading, draw_narrative, draw_sentences, draw_text
-from extraction.synth.questions import Piece, Question, Questionnaire, Section
+from extraction.synth.questions import Question, Questionnaire, Section
 from extraction.synth.sheet import HEIGHT, WIDTH
-from extraction.synth.tables import draw_checklist, draw_option_list, draw_results, draw_yes_no_columns
+from extraction.synth.tables import draw_checklist, draw_option_columns, draw_option_list, draw_parties, draw_results
 from extraction.synth.typefaces import PDF_FAMILIES, families
 from extraction.synth.wording import Wording
 
@@ -23,14 +25,15 @@ TYPED_SHARES = {"typed": 1.0, "mixed": 0.5, "hand": 0.0}
 INVENTED = "Invented patient: not a real referral"
 
 
-def compose(wording: Wording, layout: Random, rng: Random, filling: str, digital: bool = False) -> Form:
+def compose(wording: Wording, layout: Random, rng: Random, filling: str, capture: Capture) -> Form:
     """A born-digital form is set in one of the fonts that every PDF reader has."""
+    digital, hand = capture == Capture.DIGITAL, Hand.invent(rng, wording.split)
     family, pdf_family = layout.choice(families("print", wording.split)), layout.choice(list(PDF_FAMILIES)[:2])
     style = HouseStyle.invent(layout, pdf_family if digital else family)
     other = rng.choice(list(PDF_FAMILIES) if digital else families("print", wording.split))
     typed = replace(style.option, family=other if rng.random() < 0.4 else style.option.family, bold=rng.random() < 0.12)
     filler = Filler(
-        Hand.invent(rng, wording.split),
+        hand.fit_to_fax() if capture == Capture.FAX else hand,
         typed.resized(rng.choice([1, 1, 1, 0.92, 1.08])),
         TYPED_SHARES[filling],
         rng.choices(["tick", "cross", "slash", "dot"], [46, 46, 5, 3])[0],
@@ -52,21 +55,28 @@ class _Composer:
     def draw(self, digital: bool) -> None:
         form, layout = self.form, self.layout
         if layout.random() < 0.05:
-            self._cover_sheet()
+            draw_cover_sheet(form, self.inventor, self.grid)
         first_page, letter = form.page, layout.random() < 0.14
         self._title()
         if letter:
             self._letter()
-        sections = self.questionnaire.sections()
-        if not letter and layout.random() < 0.17:
+        if not letter and layout.random() < 0.06 and (parties := self.questionnaire.parties()):
+            draw_parties(form, parties)
+        sections, arrangement = self.questionnaire.sections(), layout.random()
+        if not letter and arrangement < 0.15:
             self._beside_a_panel(sections)
+        elif not letter and arrangement < 0.27:
+            self._beside_a_panel(sections[:2], share=0.49)
+            self._sections(sections[2:])
         else:
             self._sections(sections)
         if letter:
             draw_text(form, layout.choice(self.wording.general("letter")["closings"]), form.style.option)
         last_page = form.page
         if layout.random() < 0.25:
-            self._guidance()
+            draw_guidance(form, self.inventor)
+        if layout.random() < 0.1:
+            draw_history(form, self.inventor, self.grid)
         self._margins(first_page, last_page, digital)
 
     def _title(self) -> None:
@@ -74,6 +84,8 @@ class _Composer:
         centred, large = layout.random() < 0.4, replace(style.option.resized(layout.uniform(1.2, 1.7)), bold=True)
         if layout.random() < 0.6:
             draw_text(form, layout.choice(self.wording.people("hospitals")), large.resized(0.85), centred=centred)
+        if layout.random() < 0.25:
+            draw_letterhead(form, Inventor(layout, self.wording))
         draw_text(form, layout.choice(self.wording.general("titles")), large, centred=centred)
         for note in layout.sample(self.wording.general("notes"), layout.randint(0, 2)):
             draw_text(form, note, style.note, centred=centred)
@@ -87,9 +99,9 @@ class _Composer:
         self.questionnaire.asked |= draw_sentences(form, self.questionnaire, keys)
         self.grid = replace(self.grid, label="inline", border=layout.choice(["none", "lines", "lines"]), even=False)
 
-    def _beside_a_panel(self, sections: list[Section]) -> None:
+    def _beside_a_panel(self, sections: list[Section], share: float | None = None) -> None:
         form, (left, right, top, page) = self.form, (self.form.left, self.form.right, self.form.y, self.form.page)
-        width, gutter = form.width * self.layout.uniform(0.3, 0.5), self.layout.uniform(25, 60)
+        width, gutter = form.width * (share or self.layout.uniform(0.3, 0.5)), self.layout.uniform(25, 60)
         columns = [(left, left + width), (left + width + gutter, right)]
         if self.layout.random() < 0.35:
             columns = [(right - width, right), (left, right - width - gutter)]
@@ -134,6 +146,8 @@ class _Composer:
                 )
             if listed and max(map(len, question.options), default=0) > 16:
                 return "list"
+            if columns and question.options and max(map(len, question.options)) < 9 and form.width > 1000 and tabled:
+                return "scale"
             return (
                 "results"
                 if tabled and (question.length in (6, 7) or (question.follows and question.length == 11))
@@ -143,9 +157,13 @@ class _Composer:
         for kind, same in groupby(questions, block):
             run = list(same)
             if kind == "checklist":
-                draw_checklist(form, run)
+                ask = layout.choice([*[""] * 9, "Tick all that apply:", "Does the patient have:", "Please indicate"])
+                draw_checklist(form, run, draw_text(form, ask, form.style.label, Part.QUESTION) if ask else None)
+            elif kind == "scale":
+                for question in run:
+                    draw_option_columns(form, [question])
             elif kind == "columns" and len(run) > 1:
-                draw_yes_no_columns(form, run)
+                draw_option_columns(form, run)
             elif kind == "list":
                 for question in run:
                     draw_option_list(form, question)
@@ -155,41 +173,15 @@ class _Composer:
             else:
                 draw_grid(form, run, grid)
 
-    def _cover_sheet(self) -> None:
-        form = self.form
-        draw_text(
-            form,
-            self.layout.choice(["FAX", "Fax cover sheet", "Facsimile"]),
-            replace(form.style.option.resized(2), bold=True),
-            Part.HEADING,
-        )
-        asks = [
-            ("To", Role.ORGANISATION),
-            ("Fax", "phone"),
-            ("Attention", "name"),
-            ("Date", "date"),
-            ("Phone", "phone"),
-        ]
-        form.heading = form.sheet.phrases[-1]
-        draw_grid(form, [Question(label, (Piece(self.inventor.text(kind)),), 22) for label, kind in asks], self.grid)
-        form.turn_page()
-
-    def _guidance(self) -> None:
-        form, layout = self.form, self.layout
-        if layout.random() < 0.4:
-            form.turn_page()
-        draw_heading(form, layout.choice(["Guidance for referrers", "Notes", "How to use this form"]), False)
-        for sentence in layout.sample(self.wording.general("guidance"), layout.randint(3, 10)):
-            draw_text(form, sentence, form.style.note)
-
     def _margins(self, first_page: int, last_page: int, digital: bool) -> None:
         form, layout, rng, style = self.form, self.layout, self.form.rng, self.form.style
         footer, repeat = layout.choice(self.wording.general("notes")), layout.random() < 0.4
-        faxed = f"{self.inventor.text('date')} {rng.randint(10, 17)}:{rng.randint(10, 59)}  From {self.inventor.text('phone')}"
+        sent = f"{self.inventor.text('date')} {rng.randint(10, 17)}:{rng.randint(10, 59)}"
+        faxed = f"{sent}  From {self.inventor.text('phone')}"
         faxed = faxed if not digital and rng.random() < 0.3 else ""
         number = self.wording.schema.with_role(Role.PATIENT_ID)
-        for form.page in range(len(form.sheets)):
-            form.heading = None
+        for page in range(len(form.sheets)):
+            form.page, form.heading = page, None
             if repeat and first_page < form.page <= last_page and number and (name := self.questionnaire.whole_name()):
                 form.y, label = TOP - 15, layout.choice(self.wording.asks(number))
                 banner = [

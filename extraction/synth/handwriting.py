@@ -1,17 +1,18 @@
 """A writer: letter shapes from a font, made unsteady and drawn again with a pen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from random import Random
 
 import cv2
 import numpy as np
 
+from extraction.page.survey import stroke_width
 from extraction.synth.splits import Split
 from extraction.synth.typefaces import families, load_font, render, unaccented
 
-GLYPH_HEIGHT = 40
+GLYPH_HEIGHT, THINNEST = 40, 1.6
 PEN_COLOURS = ((10, 10, 15), (20, 35, 130), (30, 50, 160), (45, 45, 55), (70, 70, 80), (20, 20, 70), (110, 110, 115))
 
 Glyph = tuple[np.ndarray, int, int, float]
@@ -37,20 +38,24 @@ class Hand:
     @classmethod
     def invent(cls, rng: Random, split: Split) -> "Hand":
         family, other = rng.choices(families("hand", split), k=2)
-        rough = rng.random() < 0.5
+        rough = rng.random() < 0.42
         return cls(
             family=family,
             digit_family=other if rough and rng.random() < 0.4 else family,
-            size=rng.uniform(21, 38) if rough else rng.uniform(15, 31),
+            size=rng.uniform(21, 38) if rough else rng.uniform(16, 28),
             stretch=rng.uniform(0.85, 1.35) if rough else rng.uniform(0.92, 1.1),
             slant=rng.gauss(0.05, 0.15 if rough else 0.06),
             spacing=rng.uniform(-0.04, 0.22) if rough else rng.uniform(-0.02, 0.06),
             shake=rng.uniform(0.7, 1.6) if rough else rng.uniform(0.1, 0.8),
-            nib=rng.uniform(1.4, 3.4) if rough else None,
-            pressure=rng.uniform(0.1, 0.6) if rough else rng.uniform(0, 0.2),
+            nib=rng.uniform(1.7, 3.4) if rough else None,
+            pressure=rng.uniform(0.1, 0.5) if rough else rng.uniform(0, 0.2),
             colour=rng.choice(PEN_COLOURS),
             capitals=rough and rng.random() < 0.25,
         )
+
+    def fit_to_fax(self) -> "Hand":
+        """A faint pen would not come through at all, and nothing could be asked of whoever reads it."""
+        return replace(self, colour=min(self.colour, PEN_COLOURS[3], key=sum), pressure=min(self.pressure, 0.25))
 
     @property
     def leading(self) -> float:
@@ -83,6 +88,8 @@ class Hand:
         if self.nib:
             line = cv2.GaussianBlur(canvas, (0, 0), 0.36 * self.nib / scale)
             canvas = cv2.convertScaleAbs(line, alpha=0.62 * self.nib / scale)
+        elif (thinness := round(THINNEST / scale - _stroke(self.family))) > 0:
+            canvas = cv2.dilate(canvas, np.ones((thinness + 1,) * 2, np.uint8))
         ink = cv2.resize(canvas, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         return self.pressed(ink, rng), -round(margin * scale), -round(baseline * scale)
 
@@ -112,6 +119,11 @@ def _glyph(family: str, character: str, thin: bool) -> Glyph:
 def _em(family: str) -> int:
     heights = [render(load_font(family, 100), character)[0].shape[0] for character in "02458HB"]
     return round(100 * GLYPH_HEIGHT / float(np.median(heights)))
+
+
+@cache
+def _stroke(family: str) -> float:
+    return 1.27 * stroke_width(render(load_font(family, _em(family)), "a02eH")[0] / np.float32(255))
 
 
 def _centre_line(shape: np.ndarray) -> np.ndarray:

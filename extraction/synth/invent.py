@@ -52,7 +52,7 @@ class Inventor:
                 return rng.randint(*map(int, field.range or (0, 99)))
             case FieldType.CHOICE:
                 return rng.choice(field.choices)
-        if examples := self.wording.of(field, "examples"):
+        if examples := self.wording.examples(field):
             return rng.choice(examples)
         return self.text(field.role or ("code" if field.type == FieldType.IDENTIFIER else "name"))
 
@@ -69,7 +69,9 @@ class Inventor:
                 flat = f"Flat {rng.randint(1, 20)}, " if rng.random() < 0.12 else ""
                 return f"{flat}{rng.randint(1, 140)} {pick('streets')} {pick('street_endings')}, {pick('towns')}"
             case Role.POSTAL_CODE:
-                return self.pattern(rng.choice(["AA9 9AA", "AA99 9AA", "A9 9AA", "A99 9AA", "AA9 9AA", "AA9A 9AA"]))
+                return self.pattern(
+                    rng.choice(["AA9 9AA", "AA99 9AA", "A9 9AA", "A99 9AA", "AA9 9AA", "AA99 9AA"] * 6 + ["AA9A 9AA"])
+                )
             case Role.TELEPHONE:
                 return "07700 900" + self.pattern("999")
             case Role.BOOKING_REFERENCE:

@@ -42,7 +42,7 @@ def set_out(form: Form, question: Question, choosing: Choosing, width: float) ->
     extra = style.box_size + choosing.box_gap if choosing.way.startswith("box") else 0
     pitch = max(style.option.leading, style.box_size) + 12
     stacked = sum(style.option.width(text) + extra + choosing.gap for _, text in texts) > 1.9 * width
-    slots, x, y, widest = [], 0.0, 0.0, 0.0
+    slots, x, y, widest = list[Slot](), 0.0, 0.0, 0.0
     for index, text in texts:
         lines = wrap(text, style.option, width - extra)
         own = max(map(style.option.width, lines)) + extra
@@ -129,5 +129,9 @@ def mark_cell(form: Form, question: Question, cell: Box, links: Links, slip: boo
 
 def _mark(form: Form, box: Box, shape: str) -> Box:
     typed = form.filler.typed_share == 1
+    if typed and shape == "cross" and form.filler.type.size % 2:
+        letter = form.filler.type.ink("X")[0]
+        ink = form.sheet.add(letter, box.x - letter.shape[1] / 2, box.y - letter.shape[0] / 2, Layer.PEN, (0, 0, 0))
+        return ink.box if ink else box
     hand = replace(form.filler.hand, colour=(0, 0, 0), pressure=0) if typed else form.filler.hand
     return pen_marks.tick(form.sheet, hand, box, "cross" if typed and shape == "slash" else shape, neat=typed)

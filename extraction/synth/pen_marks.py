@@ -94,7 +94,7 @@ def cross_out(sheet: Sheet, hand: Hand, box: Box) -> None:
     for tilt in tilts:
         middle = box.y + rng.gauss(0.03, 0.1) * box.height
         lines.append([(left, middle + tilt * box.height), (right, middle - tilt * box.height)])
-    draw(sheet, hand, lines, min(0.03, 1.5 / box.width))
+    draw(sheet, replace(hand, nib=hand.line_width * rng.choice([1, 1, 1.5])), lines, min(0.03, 1.5 / box.width))
 
 
 def stamp(sheet: Sheet, lines: Sequence[str], style: Type, x: float, y: float) -> None:
@@ -109,6 +109,6 @@ def stamp(sheet: Sheet, lines: Sequence[str], style: Type, x: float, y: float) -
     if rng.random() < 0.85:
         face.frame(Box(70, 85, face.width - 70, face.height - 85), rng.randint(3, 6), (0, 0, 0))
     turn = cv2.getRotationMatrix2D((face.width / 2, face.height / 2), rng.uniform(-16, 16), 1)
-    alpha = cv2.warpAffine(255 - face.paint(), turn, (face.width, face.height)) * rng.uniform(0.35, 0.85)
+    alpha = cv2.warpAffine(255 - face.paint(), turn, (face.width, face.height)) * rng.uniform(0.25, 0.85)
     colour = rng.choice([(190, 30, 40), (40, 50, 160), (90, 40, 140), (40, 40, 40)])
     sheet.add(alpha.astype(np.uint8), x - face.width / 2, y - face.height / 2, Layer.STAMP, colour)

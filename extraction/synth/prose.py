@@ -50,7 +50,7 @@ def draw_sentences(form: Form, questionnaire: Questionnaire, keys: set[str]) -> 
     """Write a letter's paragraph that gives some of these fields, in gaps or as running text. Returns their keys."""
     layout, style, given = form.layout, form.style.option, set[str]()
     gaps = layout.random() < 0.5
-    leading, sentences = style.leading * (1.9 if gaps else 1.15), questionnaire.wording.general("letter")["sentences"]
+    leading, sentences = style.leading * (1.9 if gaps else 1.15), questionnaire.wording.sentences()
     form.room_for(10 * leading)
     x, form.heading = form.left + form.style.padding, None
 

@@ -70,17 +70,23 @@ class Questionnaire:
     def sections(self) -> list[Section]:
         layout, coverage = self.layout, self.layout.uniform(0.65, 1)
         groups = list(dict.fromkeys(field.group for field in self.schema.fields))
-        extra = [name for name in ("kin", "other", "office") if layout.random() < 0.35]
+        extra = [name for name in ("other", "office") if layout.random() < 0.35]
+        groups.insert(layout.choice([1, 1, 2]), "kin")
+        usually_headed = layout.choice([0.95, 0.95, 0.85, 0.3])
         sections = []
         for name in [*groups, *extra]:
-            headed = layout.random() < 0.85
+            headed = layout.random() < usually_headed
+            if name == "kin" and layout.random() < 0.45:
+                continue
             fields = [f for f in self.schema.fields if f.group == name and f.role != Role.NARRATIVE]
             runs = list(self._runs([f for f in fields if f.identity or layout.random() < coverage], headed))
             others = [other for other in self.wording.general("others") if other["section"] == name]
-            for other in layout.sample(others, min(len(others), layout.randint(2 * (name in extra), 4))):
+            for other in layout.sample(others, min(len(others), layout.randint(2 * (name in (*extra, "kin")), 4))):
                 runs.insert(layout.randint(min(2, len(runs)), len(runs)), [self._other(other)])
             if name == "kin" and layout.random() < 0.6:
                 runs = [self._kin(headed)]
+            elif fields and fields[0].identity and layout.random() < 0.15:
+                runs.insert(layout.randint(len(runs) // 2, len(runs)), self._kin(False))
             for _ in range(layout.randint(0, 3) if len(runs) > 1 else 0):
                 runs.insert(layout.randrange(len(runs)), runs.pop(layout.randrange(len(runs))))
             heading = layout.choice(self.wording.headings(name)) if headed else None
@@ -100,7 +106,7 @@ class Questionnaire:
         family, given = (self.schema.with_role(role) for role in (Role.FAMILY_NAME, Role.GIVEN_NAME))
         if not (family and given):
             return None
-        rng, label = self.rng, self.layout.choice(self.wording.general("whole_name"))
+        rng, label = self.rng, self.layout.choice(self.wording.general("whole_name") + ["Name"] * 3)
         last, first = self.piece(family), self.piece(given)
         title = rng.choice(["Mr", "Mrs", "Ms", "Miss", "Mr.", "Dr"])
         shouted = replace(last, text=last.text.upper())
@@ -110,6 +116,34 @@ class Questionnaire:
             [replace(last, text=shouted.text + ","), first, Piece(f"({title})")],
         ]  # fmt: skip
         return Question(label, tuple(rng.choice(orders)), 24)
+
+    def parties(self) -> dict[str, list[Question]]:
+        """Name, address and telephone, for the patient and for somebody else."""
+        roles = (
+            Role.FAMILY_NAME,
+            Role.GIVEN_NAME,
+            Role.STREET_ADDRESS,
+            Role.POSTAL_CODE,
+            Role.TELEPHONE,
+            Role.REQUESTER,
+        )
+        fields = [field for role in roles if (field := self.schema.with_role(role))]
+        if len(fields) < len(roles) or not (name := self.whole_name()):
+            return {}
+        address, code, phone, doctor = map(self.piece, fields[2:])
+        other = self.layout.choice(["GP", "Referrer", "Referring clinician", "Next of kin", "Carer"])
+        kin = other in ("Next of kin", "Carer")
+        self.asked |= {field.key for field in fields[: len(fields) - kin]}
+        labels = ["Name", "Address", self.layout.choice(["Telephone", "Phone", "Tel"])]
+        theirs = [
+            Piece(self.inventor.text("name")) if kin else doctor,
+            *(Piece(self.inventor.text(kind)) for kind in ("address", "phone")),
+        ]
+        columns: dict[str, list[tuple[Piece, ...]]] = {
+            "Patient": [name.pieces, (address, code), (phone,)],
+            other: [(piece,) for piece in theirs],
+        }
+        return {head: list(map(Question, labels, answers, (20, 46, 13))) for head, answers in columns.items()}
 
     def _merged(self, sections: list[Section]) -> list[Section]:
         """Forms often run two of the schema's groups together, or let a stray question into the next section."""
@@ -131,7 +165,7 @@ class Questionnaire:
     def _runs(self, fields: list[Field], headed: bool) -> Iterator[list[Question]]:
         """Questions, in runs that stay together."""
         layout, roles = self.layout, {field.role: field for field in fields}
-        lone = layout.random() < 0.45 and all(field.type == FieldType.BOOLEAN for field in fields)
+        lone = layout.random() < (0.45 if all(field.type == FieldType.BOOLEAN for field in fields) else 0.2)
         for each in fields:
             if each.key in self.asked:
                 continue
@@ -160,7 +194,11 @@ class Questionnaire:
                 yield [self._criterion(each, partner)]
             else:
                 question = self._question(each, headed, lone)
-                yield [self._with_a_date(question)] if each.type == FieldType.QUANTITY else [question]
+                yield (
+                    [self._with_a_date(question)]
+                    if each.type == FieldType.QUANTITY and not each.observed_on
+                    else [question]
+                )
 
     def _next_boolean(self, fields: list[Field]) -> Field | None:
         return next((f for f in fields if f.key not in self.asked and f.type == FieldType.BOOLEAN), None)
@@ -168,8 +206,16 @@ class Questionnaire:
     def _question(self, field: Field, headed: bool, lone: bool = False) -> Question:
         layout, value = self.layout, self.patient[field.key]
         label = layout.choice(self.wording.asks(field))
-        if headed and field.role and (bare := self.wording.of(field, "bare")) and layout.random() < 0.15:
+        in_context = headed or field.role in (Role.TELEPHONE, Role.STREET_ADDRESS, Role.POSTAL_CODE)
+        if in_context and field.role and (bare := self.wording.of(field, "bare")) and layout.random() < 0.25:
             label = layout.choice(bare) if field.role != Role.SPOKEN_LANGUAGE else label
+        if field.type == FieldType.INTEGER and layout.random() < 0.04:
+            scales = [other for other in self.schema.fields if other.type == field.type and other.range != field.range]
+            label = (
+                f"{min(scales[0].wordings[:2] or [scales[0].title], key=len)} ({field.range[0]:g}-{field.range[1]:g})"
+                if scales and field.range
+                else label
+            )
         answered = value is not None and self.rng.random() > self.skip_rate * (0.1 if field.identity else 1)
         if field.type == FieldType.BOOLEAN:
             opposites = self.wording.of(field, "opposite")
@@ -185,7 +231,7 @@ class Questionnaire:
             label,
             (piece,) if piece else self._blank(),
             LENGTHS.get(field.role or field.type, 13),
-            unit=field.unit or "" if printed_unit else "",
+            unit=self._printed_after(field) if printed_unit else "",
             comb=10 if field.type == FieldType.NHS_NUMBER and layout.random() < 0.3 else 0,
         )
         if field.type == FieldType.DATE and layout.random() < 0.06:
@@ -195,6 +241,18 @@ class Questionnaire:
             chosen = list(options).index(value) if answered and value in options else None
             return replace(question, options=tuple(options.values()), chosen=chosen, values={field.key: value})
         return question
+
+    def _printed_after(self, field: Field) -> str:
+        low = self.layout.choice([10, 15, 30, 60, 80, 115, 130])
+        notes = ["{0}"] * 7 + [
+            "({1}-{2})",
+            "{0} ({1} - {2})",
+            "(normal {1} to {2})",
+            "(refer if >={1})",
+            "(ref. >{1})",
+            "({1} or over is raised)",
+        ]
+        return self.layout.choice(notes).format(field.unit, low, low + 45)
 
     def _options(self, field: Field) -> dict[Value, str]:
         layout, wordings = self.layout, self.wording.of(field, "options") or {}
@@ -221,7 +279,9 @@ class Questionnaire:
     def _criterion(self, one: Field, other: Field) -> Question:
         layout, ticked = self.layout, self.rng.random() < 0.5
         joint = layout.choice([" and ", " and ", " and ", " with ", " or "])
-        opening = layout.choice(["", "", "Aged 40 and over with ", "Under 50 with ", "Unexplained ", "Any age: "])
+        opening = layout.choice(
+            ["", "", "Aged 40 and over with ", "60 or older with ", "Under 50 with ", "Unexplained ", "Any age: "]
+        )
         label = opening + joint.join(layout.choice(self.wording.of(each, "brief")) for each in (one, other))
         values: dict[str, Value] = {} if joint == " or " else {one.key: True, other.key: True}
         return replace(self._yes_no(label[0].upper() + label[1:], ticked, True, lone=True), values=values)
@@ -232,12 +292,12 @@ class Questionnaire:
             return self._yes_no(label, self.rng.random() < 0.45, answered)
         if other["kind"] == "choice":
             chosen = self.rng.randrange(len(other["options"]))
-            pieces = (Piece(other["options"][chosen]),) if answered else ()
-            return Question(label, pieces, 14, tuple(other["options"]), chosen if answered else None)
+            written = (Piece(other["options"][chosen]),) if answered else ()
+            return Question(label, written, 14, tuple(other["options"]), chosen if answered else None)
         bare = {"phone": "Tel", "address": "Address", "postal_code": "Postcode"}.get(other["kind"])
         if bare and other["section"] == "referral" and self.layout.random() < 0.3:
             label = bare
-        pieces = (Piece(self.inventor.other(other)),) if answered else self._blank()
+        pieces: tuple[Piece, ...] = (Piece(self.inventor.other(other)),) if answered else self._blank()
         unit = other.get("unit", "") if self.layout.random() < 0.35 else ""
         return Question(label, pieces, LENGTHS.get(other["kind"], 13), unit=unit)
 
@@ -272,7 +332,7 @@ class Questionnaire:
 
     def _dated(self, result: Field, taken: Field) -> list[Question]:
         question = self._question(result, False)
-        if self.layout.random() < 0.6:
+        if self.layout.random() < 0.5:
             return [question, self._following(taken)]
         pieces = question.pieces
         if pieces and pieces[0].values:

@@ -60,7 +60,7 @@ def invent_referral(wording: Wording, seed: int, number: int, per_layout: int = 
     layout = f"{wording.split}-{seed}-{number // per_layout}"
     name = f"{wording.split}-{seed}-{number:04}"
     rng, (filling, capture) = Random(f"filled {name}"), KINDS[number % len(KINDS)]
-    form = compose(wording, Random(layout), rng, filling, capture == Capture.DIGITAL)
+    form = compose(wording, Random(layout), rng, filling, capture)
     for sheet in form.sheets:
         sheet.phrases = [phrase for phrase in sheet.phrases if phrase.words]
     return Referral(form, name, layout, filling, capture, [placement(capture, WIDTH, HEIGHT, rng) for _ in form.sheets])

@@ -66,14 +66,21 @@ def draw_option_list(form: Form, question: Question) -> None:
     draw_checklist(form, options, title)
 
 
-def draw_yes_no_columns(form: Form, questions: list[Question]) -> None:
+def draw_option_columns(form: Form, questions: list[Question]) -> None:
+    """A column for each option, such as Yes and No, and a row for each question."""
     layout, style = form.layout, form.style
-    heads = list(enumerate(style.yes_no))
-    if layout.random() < 0.15:
+    heads = list(enumerate(style.yes_no if questions[0].yes_no else questions[0].options))
+    if questions[0].yes_no and layout.random() < 0.15:
         heads[:2] = heads[1::-1]
     boxed, marks_first = layout.random() < 0.5, layout.random() < 0.15
-    ruled, halves = not boxed or layout.random() < 0.7, 2 if form.width > 1200 and layout.random() < 0.25 else 1
-    narrow = max(max(style.heading.width(text) for _, text in heads) + 30, layout.uniform(70, 170 / halves))
+    ruled, halves = (
+        not boxed or layout.random() < 0.7,
+        2 if form.width > 1200 and questions[1:] and layout.random() < 0.25 else 1,
+    )
+    narrow = max(
+        max(style.heading.width(text) for _, text in heads) + 30,
+        layout.uniform(70, 170 / halves if len(heads) < 5 else 80),
+    )
     widths = [narrow] * len(heads)
     widths.insert(len(heads) if marks_first else 0, form.width / halves - sum(widths))
     corner = layout.choice(["", "", "", "Please tick", "Question", "Tick one"])
@@ -136,8 +143,24 @@ def draw_results(form: Form, rows: list[tuple[Question, Question | None]], inven
                     form, written[kind], cell.grown(-form.style.padding, 0), baseline, form.links(label, caption)
                 )
             else:
-                _print_in(form, Part.NOTE, [f"{low}-{low + 45}" if kind == "range" else question.unit or "g/L"], cell)
+                _print_in(form, Part.NOTE, [f"{low}-{low + 45}" if kind == "range" else "g/L"], cell)
         form.y = cells[0].bottom
+
+
+def draw_parties(form: Form, parties: dict[str, list[Question]]) -> None:
+    """The same questions down the side, and a column for each person that they are asked about."""
+    first = form.width * form.layout.uniform(0.15, 0.25)
+    widths = [first] + [(form.width - first) / len(parties)] * len(parties)
+    captions = _head_row(form, ["", *parties], widths, True, bool)
+    for row in zip(*parties.values(), strict=True):
+        cells = _cells(form, widths, _row_height(form, 1) + 50 * (row[0].length > 30), True)
+        label, baseline = _print_in(form, Part.QUESTION, [row[0].label], cells[0]), form.y + _row_height(form, 1) * 0.68
+        for question, cell, caption in zip(row, cells[1:], captions[1:], strict=True):
+            write_answer(
+                form, question.pieces, cell.grown(-form.style.padding, 0), baseline, form.links(label, caption)
+            )
+        form.y = cells[0].bottom
+    form.y += 24
 
 
 def _row_height(form: Form, lines: int) -> float:

@@ -20,8 +20,12 @@ _SPELLED_OUT = str.maketrans(
 )
 
 
+@cache
 def families(kind: str, split: Split) -> list[str]:
-    return share([f"{kind}/{folder.name}" for folder in (FONTS / kind).iterdir()], split)
+    def inside(name: str) -> list[str]:
+        return [f"{name}/{folder.name}" for folder in sorted(FONTS.glob(f"{name}/*"))]
+
+    return share(inside(kind), split) + (inside(f"training-{kind}") if split == Split.TRAIN else [])
 
 
 def latin(text: str) -> str:

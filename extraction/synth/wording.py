@@ -24,10 +24,17 @@ class Wording:
         return self._file[name]
 
     def people(self, name: str) -> list[str]:
-        return share(_load("people")[name], self.split)
+        """Only names are held out. Every split needs the few common ways to end a street or a practice."""
+        return _load("people")[name] if name.endswith("endings") else share(_load("people")[name], self.split)
 
     def of(self, field: Field, kind: str) -> Any:
         return self._file["fields"].get(field.key, {}).get(kind, [])
+
+    def examples(self, field: Field) -> list[str]:
+        return share(self.of(field, "examples"), self.split)
+
+    def sentences(self) -> list[str]:
+        return share(self.general("letter")["sentences"], self.split)
 
     def asks(self, field: Field) -> list[str]:
         written = self.of(field, "ask")

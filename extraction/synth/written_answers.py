@@ -26,11 +26,11 @@ def write_answer(form: Form, pieces: tuple[Piece, ...], room: Box, baseline: flo
     style = _fitted(filler.type if typed else filler.hand, f"{wrong}  {text}".strip(), room, baseline)
     x, slope = room.left, 0.0
     if wrong:
-        x = _false_start(form, wrong, style, x + 4, baseline) + rng.uniform(8, 30)
+        x = _false_start(form, wrong, style, x + 4, baseline) + rng.uniform(6, 26)
         style = _fitted(filler.hand, text, Box(x, room.top, max(room.right, x + 60), room.bottom), baseline)
     if isinstance(style, Hand):
         spare = max(room.right - x - style.width(text), 0)
-        x += min(rng.expovariate(1 / 22), spare)
+        x += min(rng.expovariate(1 / 18), spare) - 6
         baseline, slope = baseline + rng.gauss(0, 2.5 + 1.5 * style.shake), rng.gauss(0, 0.008 * style.shake)
     phrase, start = form.sheet.begin(Part.ANSWER, links), min(x, room.left + 30)
     by_line = typed and room.bottom - baseline > 2 * style.leading and len(text) < 70 and rng.random() < 0.4
@@ -62,7 +62,11 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
         if digit := digits[place : place + 1]:
             shift = rng.gauss(0, 2) * isinstance(writer, Hand)
             sheet.write(
-                phrase, digit, writer, cell.x - writer.width(digit) / 2 + shift, cell.top + pitch * 0.78 + shift
+                phrase,
+                digit,
+                writer,
+                cell.x - writer.width(digit) / 2 + shift,
+                cell.y + writer.size * (0.5 if isinstance(writer, Hand) else 0.35) + shift,
             )
     for word in phrase.words:
         word.in_comb = True
@@ -70,7 +74,7 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
 
 
 def comb_pitch(form: Form) -> int:
-    return round(form.style.option.size * 1.55)
+    return round(form.style.option.size * (1.35 + form.style.box_size % 7 / 9))
 
 
 def strike(form: Form, phrase: Phrase) -> None:
@@ -84,7 +88,7 @@ def strike(form: Form, phrase: Phrase) -> None:
 def _fitted(style: Style, text: str, room: Box, baseline: float) -> Style:
     for _ in range(6):
         fits = len(wrap(text, style, room.width)) <= 1 + max(room.bottom + 5 - baseline, 0) // style.leading
-        if (fits and style.width(max(text.split(), key=len)) < room.width + 15) or style.size < 17:
+        if (fits and style.width(max(text.split(), key=len)) < room.width + 15) or style.size < 19:
             break
         style = replace(style, size=round(style.size * 0.88))
     return style

@@ -24,7 +24,7 @@ def fit_trees(
     rising: Sequence[int] = (),
     **settings: Any,
 ) -> Trees:
-    """`rising` holds 1 for each leading feature that can only raise the score, and -1 for one that can only lower it."""
+    """`rising` has 1 for each leading feature that can only raise the score, and -1 if it can only lower it."""
     settings = {
         "objective": "binary" if classes == 2 else "multiclass",
         "num_class": 1 if classes == 2 else classes,
@@ -69,9 +69,8 @@ def _as_onnx(booster: lightgbm.Booster, features: int, outputs: int) -> onnx.Mod
             else:
                 add(nodes_modes="BRANCH_LEQ", nodes_truenodeids=len(nodes), nodes_falsenodeids=len(nodes) + 1)
                 nodes += [node["left_child"], node["right_child"]]
-    ensemble = helper.make_node(
-        "TreeEnsembleRegressor", ["rows"], ["scores"], domain="ai.onnx.ml", n_targets=outputs, **columns
-    )
+    ensemble = helper.make_node("TreeEnsembleRegressor", ["rows"], ["scores"], domain="ai.onnx.ml", n_targets=outputs)
+    ensemble.attribute.extend(helper.make_attribute(name, values) for name, values in columns.items())
     rows, scores = (
         helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["count", size])
         for name, size in (("rows", features), ("scores", outputs))

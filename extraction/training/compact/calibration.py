@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +22,9 @@ def fit_confidence(referrals: Iterable[tuple[Findings, LabelledDocument]], schem
             field = schema.by_key[key]
             proposal = proposal_for(field, findings)
             if (signals := assess(field, proposal, findings).signals) is not None:
-                right = same_value(field, proposal.value, label and label.value)
+                right = same_value(field, proposal.value, label.value if label else None)
                 examples["blank" if proposal.value is None else "value"].append((signals, right))
     for kind, trends in (("value", VALUE_TRENDS), ("blank", BLANK_TRENDS)):
-        rows, right = map(np.array, zip(*examples[kind], strict=True))
-        settings = {"learning_rate": 0.04, "feature_fraction": 0.5, "max_bin": 127, "lambda_l2": 3}
-        fit_trees(out / f"{kind}_confidence.onnx", rows, right, trees=220, leaves=5, rising=trends, **settings)
+        rows, wanted = map(np.array, zip(*examples[kind], strict=True))
+        settings: dict[str, Any] = {"learning_rate": 0.04, "feature_fraction": 0.5, "max_bin": 127, "lambda_l2": 3}
+        fit_trees(out / f"{kind}_confidence.onnx", rows, wanted, trees=220, leaves=5, rising=trends, **settings)

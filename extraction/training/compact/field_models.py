@@ -1,72 +1,69 @@
 """Fits the trees that give answers to fields. It needs only layouts and labels, so corrections can teach it too."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from random import Random
 
 import numpy as np
 
 from extraction.labelled_set import Label, LabelledDocument
-from extraction.linking.candidates import Candidate, PageCandidates
+from extraction.linking.candidates import Candidate, candidates_on
 from extraction.linking.encoder import Encoder
-from extraction.linking.linker import contest_features
+from extraction.linking.features import ASKING_RISES, CONTEST_RISES, asking_features, contest_features
 from extraction.linking.meanings import Meanings
-from extraction.page.layout import Layout
-from extraction.schema import FieldType, Schema, parse_schema
+from extraction.linking.printed_page import PrintedPage
+from extraction.page.layout import Answer, Layout
+from extraction.schema import Schema, parse_schema
 from extraction.training.compact.boosting import fit_trees
 
-RISING = [1] * 8
+FOLDS = 3
 
 
 def fit_field_models(referrals: Iterable[tuple[list[Layout], LabelledDocument, Meanings]], out: Path) -> None:
     groups, on_answer, on_span, turned = [], [], [], []
     for layouts, labelled, meanings in referrals:
-        found = [each for page, layout in enumerate(layouts) for each in PageCandidates(layout, page, meanings).all()]
-        if not (found := [each for each in found if each.field.key in labelled.fields]):
+        pages = [PrintedPage(layout, number, meanings) for number, layout in enumerate(layouts)]
+        found = [each for page in pages for each in candidates_on(page) if each.field.key in labelled.fields]
+        if not found:
             continue
         labels = [labelled.fields[each.field.key] for each in found]
-        overlaps = [_overlaps(each, layouts, label) for each, label in zip(found, labels, strict=True)]
-        closest: dict[tuple[str, object], float] = {}
+        overlaps = [_overlaps(each, label) for each, label in zip(found, labels, strict=True)]
+        closest: dict[tuple[int, Answer], float] = defaultdict(float)
         for each, (_, iou) in zip(found, overlaps, strict=True):
-            closest[each.field.key, each.answer] = max(closest.get((each.field.key, each.answer), 0), iou)
-        groups.append(found)
+            closest[each.column, each.answer] = max(closest[each.column, each.answer], iou)
+        groups.append((found, np.stack([asking_features(each) for each in found])))
         on_answer += [inside > 0.5 for inside, _ in overlaps]
         for each, label, (_, iou) in zip(found, labels, overlaps, strict=True):
-            on_span.append(right := iou > 0.35 and iou == closest[each.field.key, each.answer])
-            if (
-                right
-                and label
-                and each.field.type == FieldType.BOOLEAN
-                and each.value is not None
-                and each.link > 0.5
-                and each.question
-            ):
-                turned.append((each.polarity, each.value != label.value))
-    asking = np.stack([each.asking for group in groups for each in group])
-    asks = fit_trees(
-        out / "asks.onnx", asking, np.array(on_answer), trees=160, leaves=31, rising=RISING, min_data_in_leaf=60
-    )
-    contests = np.concatenate(
-        [contest_features(group, asks.chances(np.stack([each.asking for each in group]))) for group in groups]
-    )
-    fit_trees(
-        out / "answers.onnx", contests, np.array(on_span), trees=220, leaves=31, rising=[1, 1, 1], learning_rate=0.07
-    )
+            on_span.append(right := iou > 0.35 and iou == closest[each.column, each.answer])
+            if right and label and isinstance(each.option.value, bool) and each.question and each.asking.link > 0.5:
+                turned.append((each.polarity, each.option.value != label.value))
+    asking = np.concatenate([rows for _, rows in groups])
+    fit = partial(fit_trees, leaves=31, min_data_in_leaf=40, learning_rate=0.07)
+    fit_asks = partial(fit, out / "asks.onnx", trees=170, rising=[1] * ASKING_RISES)
+    # The second model must see the first one's chances as they are on forms that it has not learned.
+    wanted, sizes = np.array(on_answer), [len(found) for found, _ in groups]
+    folds, asked = np.repeat(np.arange(len(groups)) % FOLDS, sizes), np.zeros(len(asking))
+    for fold in range(FOLDS):
+        asked[folds == fold] = fit_asks(asking[folds != fold], wanted[folds != fold]).chances(asking[folds == fold])
+    fit_asks(asking, wanted)
+    chances = np.split(asked, np.cumsum(sizes)[:-1])
+    contests = np.concatenate([contest_features(*group, own) for group, own in zip(groups, chances, strict=True)])
+    fit(out / "answers.onnx", contests, np.array(on_span), trees=280, rising=[1] * CONTEST_RISES)
     rows, wanted = map(np.array, zip(*turned, strict=True))
     fit_trees(out / "polarity.onnx", rows, wanted, trees=120, leaves=8, rising=[1, 1], feature_fraction=0.7)
 
 
-def _overlaps(candidate: Candidate, layouts: list[Layout], label: Label | None) -> tuple[float, float]:
+def _overlaps(candidate: Candidate, label: Label | None) -> tuple[float, float]:
     """How much of the labelled evidence lies in the candidate's whole answer, and its IoU with the candidate's span."""
-    places = (
-        [place.box for place in (label, *label.also) if place.page == candidate.page + 1 and place.box] if label else []
-    )
-    if not places:
+    places = [(label.page, label.box), *((place.page, place.box) for place in label.also)] if label else []
+    boxes = [box for page, box in places if page == candidate.page.number + 1 and box]
+    if not boxes:
         return 0, 0
-    survey = layouts[candidate.page].survey
-    answer, span = survey.on_page([candidate.answer.box]), survey.on_page(candidate.boxes)
-    return max(max(box.iop(answer), answer.iop(box)) for box in places), max(span.iou(box) for box in places)
+    answer, span = candidate.page.layout.survey.on_page([candidate.answer.box]), candidate.box
+    return max(max(box.iop(answer), answer.iop(box)) for box in boxes), max(span.iou(box) for box in boxes)
 
 
 def schema_variants(schema: Schema, encoder: Encoder) -> list[Meanings]:

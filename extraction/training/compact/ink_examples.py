@@ -10,13 +10,14 @@ from extraction.geometry import Box
 from extraction.page.content import MarkKind
 from extraction.page.ink_maps import COARSE, FINE, MARKS, SIZE_UNIT, Fine
 from extraction.page.levelling import whiten
+from extraction.page.parts import Part
 from extraction.page.survey import moved
 from extraction.synth.capture import Capture, degrade, place
 from extraction.synth.handwriting import Hand
 from extraction.synth.sheet import Layer, Mark, Sheet, Word
 
 CROP = (256, 192)
-RARITY = {MarkKind.EMPTY_BOX: 0.3, MarkKind.TICKED_BOX: 1, MarkKind.CIRCLE: 2.5, MarkKind.TICK: 4}
+RARITY = {MarkKind.EMPTY_BOX: 0.2, MarkKind.TICKED_BOX: 0.7, MarkKind.CIRCLE: 1.5, MarkKind.TICK: 3}
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,11 @@ def runs_of(sheet: Sheet) -> list[list[Word]]:
     walls = [rule for rule in sheet.rules if rule.height > rule.width] + [mark.box for mark in sheet.marks]
     runs: list[list[Word]] = []
     for phrase in sheet.phrases:
-        for place, word in enumerate(phrase.words):
+        for position, word in enumerate(phrase.words):
             if word.struck:
                 continue
-            joins = bool(runs) and _follows(runs[-1][-1], word, same_phrase=place > 0)
-            if joins and place == 0:
+            joins = bool(runs) and _follows(runs[-1][-1], word, same_phrase=position > 0)
+            if joins and position == 0:
                 last = runs[-1][-1].box
                 gap = Box(last.right - 1, word.box.y - 1, word.box.left + 1, word.box.y + 1)
                 circled = any(circle.holds(box.x, box.y) for circle in circles for box in (last, word.box))
@@ -78,9 +79,10 @@ def paint_page(sheet: Sheet) -> PaintedPage:
     for mark in sheet.marks:
         if mark.kind == MarkKind.CROSSING_OUT:
             fill(mark.box, Fine.STRUCK)
-    wanted = [(mark.box, RARITY.get(mark.kind, 5)) for mark in sheet.marks]
-    wanted += [(word.box, 0.6 if isinstance(word.style, Hand) else 0.08) for word in sheet.words]
-    wanted += [(ink.box, 2.5) for ink in sheet.inks if ink.layer == Layer.STAMP]
+    wanted = [(mark.box, RARITY.get(mark.kind, 4)) for mark in sheet.marks]
+    wanted += [(word.box, 0.9 if isinstance(word.style, Hand) else 0.08) for word in sheet.words]
+    wanted += [(word.box, 0.3) for phrase in sheet.phrases if phrase.part == Part.ANSWER for word in phrase.words]
+    wanted += [(ink.box, 5) for ink in sheet.inks if ink.layer == Layer.STAMP]
     wanted += [(Box(x, y, x, y), 0.25) for x, y in ((0, 700), (sheet.width, 1500), (800, 0), (400, sheet.height))]
     marks = [mark for mark in sheet.marks if mark.kind in MARKS]
     return PaintedPage(sheet.paint(), maps, marks, [box for box, _ in wanted], [weight for _, weight in wanted])

@@ -15,7 +15,6 @@ from extraction.synth.wording import Wording
 from extraction.training.compact.ink_examples import PaintedPage, cut_example, paint_page
 from extraction.training.compact.steps import run_steps
 
-STEPS = 12_000
 BATCH, STEPS_PER_REFERRAL, PAGES_KEPT, SEED = 8, 10, 60, 1000
 FINE_WEIGHTS = {Fine.STRUCK: 3.0, Fine.PRINT_CORE: 1.5, Fine.HAND_CORE: 2.0, Fine.ACROSS: 0.5, Fine.DOWN: 0.5}
 
@@ -47,7 +46,7 @@ class InkNetwork(nn.Module):
         return functional.pixel_shuffle(self.fine(x), 2), self.coarse(x)
 
 
-def train_ink_network(wording: Wording, work: Path, out: Path, steps: int = STEPS) -> None:
+def train_ink_network(wording: Wording, work: Path, out: Path, steps: int) -> None:
     torch.manual_seed(0)
     network, pages = InkNetwork().to(memory_format=torch.channels_last), deque[PaintedPage](maxlen=PAGES_KEPT)
     weights = torch.tensor([FINE_WEIGHTS.get(which, 1.0) for which in Fine])

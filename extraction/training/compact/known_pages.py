@@ -1,6 +1,6 @@
 """Surveys of invented pages, with the truth about each word and mark."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -109,7 +109,8 @@ def _imagined(sheet: drawn.Sheet, rng: Random, roughness: float, to_page: np.nda
         for text, box, word in zip(texts, boxes, members, strict=False):
             weight = (stroke_width(word.ink.alpha / np.float32(255)) + blur) * rng.gauss(1, 0.02 + 0.05 * roughness)
             text, box = _misread(text, rng, roughness * (0.03 if run.hand else 0.012)), shaken(box)
-            words.append(Word(text, box, run, even_edges(text, box), 1.0, weight))
+            hand = 0.5 + 0.5 * np.tanh(rng.gauss(1.2, 0.5) * (run.hand - 0.5) * 2) if roughness else 0
+            words.append(Word(text, box, run, even_edges(text, box), 1.0, weight, hand))
     marks = [Mark(mark.kind, shaken(mark.box), 1.0, float(mark.kind in ANSWERING)) for mark in sheet.marks]
     rules = list(sheet.rules)
     if rng.random() < 0.3 * roughness:

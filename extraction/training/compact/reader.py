@@ -1,4 +1,4 @@
-"""Fine-tunes PP-OCRv6's recogniser into the line reader: two thirds the height, Latin only, and used to handwriting."""
+"""Fine-tunes PP-OCRv6's recogniser, cut down to Latin, into the quick and the careful reader."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -10,28 +10,30 @@ import onnxruntime
 import torch
 from onnx import helper, numpy_helper
 
-from extraction.page.lines import CHARACTERS, HEIGHT, stack_lines
+from extraction.page.lines import CHARACTERS, QUICK_HEIGHT, stack_lines
 from extraction.page.pretrained import stock_columns, stock_reader_path
 from extraction.synth.wording import Wording
 from extraction.training.compact.onnx_graph import TrainableGraph, halve_weights
 from extraction.training.compact.reader_lines import invent_line
 from extraction.training.compact.steps import run_steps
 
-STEPS = 4000
 BATCH, POOL = 12, 16
 
 
-def train_reader(wording: Wording, work: Path, out: Path, steps: int = STEPS) -> None:
-    model = _cut_down(work / "simplified.onnx")
+def train_reader(wording: Wording, work: Path, out: Path, steps: int, height: int) -> None:
+    """The quick reader must also get used to a new height, so it learns at a higher rate."""
+    model, rate = _cut_down(work / "simplified.onnx", height), 0.004 if height == QUICK_HEIGHT else 0.002
     first_trained = next(i for i, node in enumerate(model.graph.node) if _setting(node, "strides") == [2, 1])
     network = TrainableGraph(model, first_trained)
     # With batch normalisation folded in, the layers differ widely in scale, so each gets a rate to match.
-    groups = [{"params": [each], "lr": 0.004 * max(each.detach().std().item(), 0.02)} for each in network.parameters()]
+    groups = [{"params": [each], "lr": rate * max(each.detach().std().item(), 0.02)} for each in network.parameters()]
 
     @lru_cache(1)
     def batches(pool: int) -> list[list[tuple[np.ndarray, str]]]:
-        rng = Random(pool)
-        lines = sorted((invent_line(rng, wording) for _ in range(BATCH * POOL)), key=lambda line: line[0].shape[1])
+        rng = Random(f"{height} {pool}")
+        lines = sorted(
+            (invent_line(rng, wording, height) for _ in range(BATCH * POOL)), key=lambda line: line[0].shape[1]
+        )
         return rng.sample([lines[first : first + BATCH] for first in range(0, len(lines), BATCH)], POOL)
 
     def loss_at(step: int) -> torch.Tensor:
@@ -43,12 +45,12 @@ def train_reader(wording: Wording, work: Path, out: Path, steps: int = STEPS) ->
             8 * BATCH
         )
 
-    run_steps(network, torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True), loss_at, steps, work / "reader.pt")
+    run_steps(network, torch.optim.Adam(groups, betas=(0.9, 0.98), fused=True), loss_at, steps, work / f"{out.stem}.pt")
     onnx.save(halve_weights(network.to_onnx()), out)
 
 
-def _cut_down(scratch: Path) -> onnx.ModelProto:
-    """The stock model at our height, with a step for every four pixels, giving scores for our characters alone."""
+def _cut_down(scratch: Path, height: int) -> onnx.ModelProto:
+    """The stock model, scoring our characters alone. At the quick height it takes a step for every four pixels."""
     stock = onnx.load(stock_reader_path())
     columns = stock_columns(stock.metadata_props[0].value)
     options = onnxruntime.SessionOptions()
@@ -60,9 +62,10 @@ def _cut_down(scratch: Path) -> onnx.ModelProto:
     for each in graph.initializer:
         if each.name in (*graph.node[-2].input, *graph.node[-1].input):
             each.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(each)[..., columns], each.name))
-    pool = next(node for node in graph.node if node.op_type == "AveragePool")
-    pool.CopyFrom(helper.make_node("AveragePool", pool.input, pool.output, kernel_shape=[2, 2], strides=[2, 1]))
-    lines = helper.make_tensor_value_info(graph.input[0].name, onnx.TensorProto.FLOAT, ["lines", 3, HEIGHT, "width"])
+    if height == QUICK_HEIGHT:
+        pool = next(node for node in graph.node if node.op_type == "AveragePool")
+        pool.CopyFrom(helper.make_node("AveragePool", pool.input, pool.output, kernel_shape=[2, 2], strides=[2, 1]))
+    lines = helper.make_tensor_value_info(graph.input[0].name, onnx.TensorProto.FLOAT, ["lines", 3, height, "width"])
     scores = helper.make_tensor_value_info(
         graph.node[-1].output[0], onnx.TensorProto.FLOAT, ["lines", "steps", len(columns)]
     )

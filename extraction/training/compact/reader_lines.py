@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import cache
 from importlib.metadata import distribution
 from random import Random
+from string import ascii_lowercase, ascii_uppercase
 
 import cv2
 import numpy as np
 
 from extraction.geometry import Box
-from extraction.page.lines import CHARACTERS, cut_line, line_window, stretch_for
+from extraction.page.lines import CAREFUL_HEIGHT, CHARACTERS, cut_line, line_window, stretch_for
 from extraction.page.parts import Part
 from extraction.schema import FieldType
 from extraction.synth import pen_marks
@@ -22,14 +23,19 @@ from extraction.synth.splits import Split
 from extraction.synth.typefaces import Type, families, latin, unaccented
 from extraction.synth.wording import Wording
 
-LONGEST = 17
+LONGEST = 13
 
 
-def invent_line(rng: Random, wording: Wording) -> tuple[np.ndarray, str]:
+def invent_line(rng: Random, wording: Wording, height: int) -> tuple[np.ndarray, str]:
+    """The careful reader is only ever given answers, and mostly handwritten ones."""
+    careful = height == CAREFUL_HEIGHT
     while True:
-        hand = Hand.invent(rng, wording.split)
-        handwritten = rng.random() < 0.68
-        text = _excerpt(_answer(rng, wording) if handwritten or rng.random() < 0.45 else _label(rng, wording), rng)
+        capture = rng.choice([Capture.SCAN, Capture.POOR, Capture.POOR, Capture.FAX, Capture.FAX, Capture.PHOTO])
+        hand, handwritten = Hand.invent(rng, wording.split), rng.random() < (0.88 if careful else 0.68)
+        hand = hand.fit_to_fax() if capture == Capture.FAX else hand
+        text = _excerpt(
+            _answer(rng, wording) if handwritten or careful or rng.random() < 0.45 else _label(rng, wording), rng
+        )
         style: Style = Type(
             rng.choice(families("print", wording.split)), rng.randint(18, 34), rng.random() < 0.25, rng.random() < 0.08
         )
@@ -48,10 +54,9 @@ def invent_line(rng: Random, wording: Wording) -> tuple[np.ndarray, str]:
     box = phrase.box
     sheet.width = int(box.right) + 30
     _surround(sheet, box, style, hand, len(text))
-    capture = rng.choice([Capture.SCAN, Capture.POOR, Capture.POOR, Capture.FAX, Capture.FAX, Capture.PHOTO])
     page = degrade(sheet.paint(), capture if rng.random() < 0.95 else Capture.DIGITAL, rng)
     loose = Box(*(edge + rng.gauss(0, 0.05 * box.height) for edge in (box.left, box.top, box.right, box.bottom)))
-    return cut_line(page, line_window(loose), stretch=stretch_for(handwritten) * rng.uniform(0.92, 1.08)), text
+    return cut_line(page, line_window(loose), height, stretch_for(height, handwritten) * rng.uniform(0.92, 1.08)), text
 
 
 def _answer(rng: Random, wording: Wording) -> str:
@@ -67,6 +72,10 @@ def _answer(rng: Random, wording: Wording) -> str:
     text = inventor.written(field, inventor.value(field), rng.choice(DATE_STYLES), rng.random() < 0.5)
     if field.type in (FieldType.DATE, FieldType.NHS_NUMBER) or text.startswith("0"):
         text = "".join(inventor.pattern("9") if c.isdigit() and rng.random() < 0.45 else c for c in text)
+    if field.type == FieldType.TEXT and rng.random() < 0.3:
+        # Names that no list holds: a reader must go by the ink, and not by what it has seen before.
+        text = "".join(rng.choice(ascii_lowercase) if c.islower() and rng.random() < 0.3 else c for c in text)
+        text = rng.choice(ascii_uppercase) + text[1:] if text[0].isupper() else text
     return text + ("," if rng.random() < 0.06 else "")
 
 

@@ -1,0 +1,99 @@
+"""What lies round an answer or a question that casts doubt on it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from extraction.geometry import Box
+from extraction.linking.candidates import Candidate
+from extraction.linking.printed_page import PrintedPage, is_given
+from extraction.page.content import MarkKind
+from extraction.page.layout import Answer
+from extraction.page.parts import Part
+from extraction.page.phrases import Phrase
+from extraction.page.survey import Mark
+
+SURELY_STRUCK, FAR = 0.8, 999
+
+
+def amended(answer: Answer, page: PrintedPage) -> bool:
+    """Striking out the other options is a way of answering, not an amendment."""
+    kinds = [each.thing.kind for each in page.siblings(answer) if isinstance(each.thing, Mark)]
+    reach = 60 if isinstance(answer.thing, Phrase) else 150
+    return MarkKind.CANCELLED_BOX in kinds or (not answer.standing and _struck_beside(answer.box, page, reach))
+
+
+def emptied(question: Phrase, answers: list[Answer], page: PrintedPage) -> bool:
+    """Whether a question's only answer was crossed out."""
+    own = [each.thing.kind for each in answers if isinstance(each.thing, Mark)]
+    return MarkKind.CANCELLED_BOX in own or _struck_beside(replace(question.box, left=question.box.x), page, 300)
+
+
+def marked_twice(candidate: Candidate) -> bool:
+    marks = [each.thing for each in candidate.page.siblings(candidate.answer) if isinstance(each.thing, Mark)]
+    return not candidate.asking.lone and sum(mark.ticked > 0.6 for mark in marks) > 1
+
+
+def answers_to(question: Phrase, page: PrintedPage) -> list[Answer]:
+    def belongs(answer: Answer) -> bool:
+        links = [*answer.links["question"], *answer.links["caption"]]
+        next_to = 0 < answer.box.left - question.box.right < 120 and abs(answer.box.y - question.box.y) < 18
+        linked = any(phrase is question and chance > 0.15 for phrase, chance in links)
+        return linked or (next_to and isinstance(answer.thing, Phrase))
+
+    return list(filter(belongs, page.layout.answers))
+
+
+def inkiness(answer: Answer) -> float:
+    """The chance that this is an answer, and not an empty box or a part of the form."""
+    thing = answer.thing
+    if isinstance(thing, Mark):
+        return thing.ticked
+    return float(max(thing.parts[Part.ANSWER], answer.standing)) if is_given(answer) else 0
+
+
+def elbow_room(candidate: Candidate) -> float:
+    """The gap to the nearest writing of the same kind, which may be a part of the answer that was left out."""
+    thing = candidate.answer.thing
+    if isinstance(thing, Mark):
+        return FAR
+    alike = [
+        each.box for each in candidate.page.layout.phrases if each is not thing and abs(each.hand - thing.hand) < 0.5
+    ]
+    gaps = (
+        max(box.left - thing.box.right, thing.box.left - box.right) for box in alike if abs(box.y - thing.box.y) < 20
+    )
+    return min(gaps, default=FAR)
+
+
+def stray_ink(candidate: Candidate) -> float:
+    """Dark pixels at either end of a written answer that are in no word, mark or rule: a missed digit, or a sign."""
+    survey, box = candidate.page.layout.survey, candidate.answer.box
+    if not candidate.span or survey.image is None:
+        return 0
+    near = box.grown(26, 0)
+    left, top = max(int(near.left), 0), max(int(near.top), 0)
+    dark = survey.image[top : int(near.bottom), left : int(near.right)] < 200
+    known = [
+        box,
+        *(each.box for each in survey.words),
+        *(each.box for each in survey.marks),
+        *survey.across,
+        *survey.down,
+    ]
+    for other in (each.grown(2, 2) for each in known if each.overlap(near)):
+        rows, columns = np.clip(
+            [(other.top - top, other.bottom - top), (other.left - left, other.right - left)], 0, None
+        ).astype(int)
+        dark[slice(*rows), slice(*columns)] = False
+    return float(dark.sum())
+
+
+def _struck_beside(box: Box, page: PrintedPage, reach: float) -> bool:
+    """Whether something is crossed out near here, with no other question in between."""
+    for mark in page.struck:
+        if mark.sure > SURELY_STRUCK and box.grown(reach, 2).overlap(mark.box):
+            between = Box(min(box.right, mark.box.right), box.top, max(box.left, mark.box.left), box.bottom)
+            if not any(between.holds(question.box.x, question.box.y) for question in page.questions):
+                return True
+    return False

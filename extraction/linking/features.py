@@ -1,0 +1,130 @@
+"""What candidates are judged by. A feature may say what kind of field it is, and never which field."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+
+import numpy as np
+
+from extraction.linking.candidates import Candidate
+from extraction.linking.printed_page import without_asides
+from extraction.linking.spans import TITLES, role_of
+from extraction.page.content import MarkKind
+from extraction.page.parts import Part
+from extraction.page.survey import Mark
+from extraction.schema import FieldType, Role
+from extraction.values import check_value, fold
+
+# How many of each kind's leading features can only ever count in a candidate's favour.
+ASKING_RISES, CONTEST_RISES = 8, 7
+ROLES = (
+    (Role.FAMILY_NAME, Role.GIVEN_NAME),
+    *((role,) for role in (Role.POSTAL_CODE, Role.STREET_ADDRESS, Role.TELEPHONE, Role.NARRATIVE, Role.REQUESTER)),
+    (Role.AUTHORED_ON,),
+)
+WRITTEN_FEATURES = 19
+
+
+def asking_features(candidate: Candidate) -> np.ndarray:
+    """The question and its surroundings, with nothing about what the answer says."""
+    asking, page, column, field = candidate.asking, candidate.page, candidate.column, candidate.field
+    answer, question = asking.answer, asking.question
+    heading, beside = answer.best("heading"), answer.best("question") if asking.lone else asking.caption
+    clause = max(page.clauses(question), key=lambda each: each.lead[column])
+    parts = [
+        page.meaning(question).match[column],
+        clause.match[column, :3],
+        [candidate.joint == "and", candidate.joint == "or", len(page.clauses(question))],
+        [asking.link, asking.lone, question.parts[Part.NOTE] if question else -1],
+        *(page.meaning(each).context[column] for each in (heading, beside, question, *page.neighbours(question))),
+        *(_cues(each.text if each else "") for each in (question, asking.caption, heading)),
+        [field.type == kind for kind in FieldType],
+        [role_of(field) in roles for roles in ROLES],
+        [min(len(field.wordings), 8), bool(field.fallbacks)],
+        [page.number, answer.box.y // 400, answer.links["heading"][0][1] if heading else 0],
+    ]
+    return np.concatenate(parts, dtype=np.float32)
+
+
+def contest_features(candidates: list[Candidate], asking: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """How each candidate stands against its rivals, for its field and for its answer; then its own features."""
+    answering = np.array([_answering(each) for each in candidates], np.float32)
+    strength = asked * np.array([0.15 if each.option.value is None else 1 for each in candidates])
+    order = np.array([each.page.number * 5000 + each.answer.box.y + each.answer.box.x / 100 for each in candidates])
+    of_field, of_answer = defaultdict(list), defaultdict(list)
+    for place in np.argsort(-strength):
+        of_field[candidates[place].column].append(place)
+        of_answer[candidates[place].answer].append(place)
+    rows = []
+    for place, own in enumerate(candidates):
+        rivals = [k for k in of_field[own.column][:8] if candidates[k].answer is not own.answer]
+        differing = [k for k in rivals if candidates[k].option.value != own.option.value]
+        agreeing = [k for k in rivals if k not in differing]
+        claims = [k for k in of_answer[own.answer] if candidates[k].field is not own.field]
+        same_ink = [k for k in claims if candidates[k].span == own.span]
+        best = [strength[group[0]] if group else 0 for group in (differing, same_ink, claims, agreeing)]
+        rival = differing[0] if differing else place
+        leads = [asked[place], strength[place] - best[0], strength[place] - best[1]]
+        against = [
+            _wording_over_fallback(own) - _wording_over_fallback(candidates[rival]),
+            _is_mobile(own) - _is_mobile(candidates[rival]),
+            order[place] - order[rival],
+            sum(order[k] < order[place] and strength[k] > 0.1 for k in differing),
+        ]
+        rows.append([*leads, *answering[place], *best, *against])
+    return np.hstack([np.array(rows, np.float32), asking])
+
+
+def _answering(candidate: Candidate) -> list[float]:
+    field, page, answer, option = candidate.field, candidate.page, candidate.answer, candidate.option
+    thing, question, siblings = answer.thing, candidate.question, page.siblings(answer)
+    ends = question and field.type == FieldType.INTEGER and re.search(r"\b(\d) ?(?:-|to) ?(\d)\b", question.text)
+    return [
+        option.value is not None and not check_value(field, option.value),
+        option.score,
+        option.siblings,
+        page.meaning(thing).as_answer[candidate.column],
+        option.sure,
+        (1 if field.range == (int(ends[1]), int(ends[2])) else -1) if ends else 0,
+        answer.links["caption"][0][1] if answer.links["caption"] else 0,
+        sum(each.thing.ticked for each in siblings if isinstance(each.thing, Mark)),
+        len(siblings),
+        1 + (thing.kind == MarkKind.CIRCLE) if isinstance(thing, Mark) else 0,
+        thing.ticked if isinstance(thing, Mark) else thing.parts[Part.ANSWER],
+        *_written(candidate),
+    ]
+
+
+def _written(candidate: Candidate) -> list[float]:
+    answer, span, thing = candidate.answer, candidate.span, candidate.answer.thing
+    if isinstance(thing, Mark) or not span:
+        return [0] * WRITTEN_FEATURES
+    text, box = span.text, thing.box
+    struck = [mark.box for mark in candidate.page.struck if abs(mark.box.y - box.y) < 22]
+    rivals = [each for each in candidate.page.sharing_question(answer) if each is not answer]
+    return [
+        *(thing.parts[Part.OPTION], thing.hand, thing.whole, answer.standing, span.whole, bool(span.unit)),
+        *(len(text), len(span.pieces), len(thing.words), sum(map(str.isdigit, text)) / len(text)),
+        *(thing.text.find(text[:6]), "," in thing.text, fold(thing.words[0].text) in TITLES, _is_mobile(candidate)),
+        min((max(other.left - box.right, box.left - other.right) for other in struck), default=999),
+        sum(each.standing for each in rivals),
+        sum(isinstance(each.thing, Mark) for each in rivals),
+        len(rivals),
+        candidate.page.meaning(thing).as_answer.max(),
+    ]
+
+
+def _is_mobile(candidate: Candidate) -> int:
+    return int(bool(candidate.span and fold(candidate.span.text).startswith(("07", "447"))))
+
+
+def _wording_over_fallback(candidate: Candidate) -> float:
+    return float(candidate.page.meaning(candidate.question).directness[candidate.column])
+
+
+@lru_cache(2000)
+def _cues(text: str) -> tuple[bool, ...]:
+    """Whether the print speaks of something that is not the present result, of a date, or of a mobile."""
+    main = without_asides(text).lower()
+    not_the_result = re.search(r"previous|prior|earlier|\bold|past|range|normal|threshold|guid", main)
+    return bool(not_the_result), bool(re.search("date|when|taken", main)), bool(re.search("(?i)mob|cell", text))

@@ -1,0 +1,103 @@
+"""One page's questions and given answers, compared with a schema."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from extraction.linking.meanings import Meaning, Meanings
+from extraction.page.arrangement import Arrangement
+from extraction.page.content import MarkKind
+from extraction.page.layout import Answer, Layout
+from extraction.page.parts import Part
+from extraction.page.phrases import Phrase
+from extraction.page.survey import Mark
+from extraction.values import fold, is_blank
+
+LEAST_TICKED, LONGEST_QUESTION, LONGEST_COMPARED = 0.12, 40, 14
+PROMPTS = ("clickheretoentertext", "clickortapheretoentertext", "notrecorded")
+AGE_LIMIT = re.compile(r"(?i)\b(or|and|&) (over|older|above|more|under|below|less|younger)\b")
+JOINT = re.compile(r"(?i),? (?:and/or|or|and|with|plus|&|\+) |, | ?/ ?(?=[a-z]{4})")
+
+
+class PrintedPage:
+    def __init__(self, layout: Layout, number: int, meanings: Meanings) -> None:
+        self.layout, self.number, self.fields = layout, number, meanings.schema.fields
+        self.given = [answer for answer in layout.answers if is_given(answer)]
+        self.struck = [mark for mark in layout.survey.marks if mark.kind == MarkKind.CROSSING_OUT]
+        linked = [phrase for answer in self.given for choices in answer.links.values() for phrase, _ in choices]
+        asking = [each for each in layout.phrases if each.parts[Part.QUESTION] > 0.3]
+        asking += [each for each in linked if each.parts[Part.QUESTION] > 0.05]
+        self.questions = [each for each in dict.fromkeys(asking) if len(each.words) < LONGEST_QUESTION]
+        self._of_question: dict[Phrase | None, list[Answer]] = defaultdict(list)
+        for answer in sorted(layout.answers, key=lambda answer: (round(answer.box.y / 24), answer.box.x)):
+            if question := answer.best("question"):
+                self._of_question[question].append(answer)
+        captions = [each.best("caption") for answer in self.given for each in self.siblings(answer)]
+        worded = [answer.thing for answer in self.given if _is_worded(answer)]
+        texts = [each.text for each in (*self.questions, *linked, *captions, *worded) if isinstance(each, Phrase)]
+        marked = [answer for answer in self.given if isinstance(answer.thing, Mark) or len(answer.thing.text) < 4]
+        criteria = [phrase for answer in marked for link in ("question", "caption") for phrase, _ in answer.links[link]]
+        self._clauses: dict[Phrase | None, list[str]] = {phrase: _clauses(phrase.text) for phrase in criteria}
+        self._meanings = meanings.of(["", *texts, *(text for own in self._clauses.values() for text in own)])
+        self._neighbours = self._find_neighbours()
+
+    def meaning(self, phrase: Phrase | Mark | None) -> Meaning:
+        return self._meanings.get(phrase.text if isinstance(phrase, Phrase) else "", self._meanings[""])
+
+    def clauses(self, question: Phrase | None) -> list[Meaning]:
+        """The findings that a criterion joins."""
+        return [self._meanings[text] for text in self._clauses.get(question) or [""]]
+
+    def sharing_question(self, answer: Answer) -> list[Answer]:
+        """Whatever answers the same question, this included, in reading order."""
+        return self._of_question.get(answer.best("question"), [answer])
+
+    def siblings(self, answer: Answer) -> list[Answer]:
+        """A mark's fellow boxes and marks."""
+        marks = [each for each in self.sharing_question(answer) if isinstance(each.thing, Mark)]
+        return marks if answer in marks else [answer]
+
+    def neighbours(self, question: Phrase | None) -> list[Phrase | None]:
+        """The question on its left, the two above it, and the one below."""
+        return self._neighbours.get(question, [None] * 4)
+
+    def _find_neighbours(self) -> dict[Phrase | None, list[Phrase | None]]:
+        if not self.questions:
+            return {}
+        places = Arrangement([question.box for question in self.questions], self.layout.survey)
+        left, above, below = (np.append(places.nearest(side)[0], -1) for side in ("left", "above", "below"))
+        named = [*self.questions, None]
+        return {
+            question: [named[j] for j in (left[i], above[i], above[above[i]], below[i])]
+            for i, question in enumerate(self.questions)
+        }
+
+
+def is_given(answer: Answer) -> bool:
+    thing = answer.thing
+    if isinstance(thing, Mark):
+        return thing.ticked > LEAST_TICKED
+    return not is_blank(thing.text) and all(fuzz.ratio(fold(thing.text), prompt) < 82 for prompt in PROMPTS)
+
+
+def without_asides(text: str) -> str:
+    """Leaves out brackets, and the "or over" of an age, which joins nothing."""
+    return AGE_LIMIT.sub("", re.sub(r"\(.*?(\)|$)", "", text))
+
+
+def _is_worded(answer: Answer) -> bool:
+    thing = answer.thing
+    if isinstance(thing, Mark) or len(thing.words) >= LONGEST_COMPARED:
+        return False
+    return bool(re.search("[A-Za-z]{3}|^[A-Za-z+-]+$", thing.text))
+
+
+def _clauses(text: str) -> list[str]:
+    """In "rectal or abdominal mass" the last word belongs to both."""
+    clauses = [clause for clause in JOINT.split(without_asides(text)) if fold(clause)]
+    if not 1 < len(clauses) < 6:
+        return []
+    last = clauses[-1].split()
+    return [f"{clause} {last[-1]}" if clause.lower().endswith("al") and len(last) > 1 else clause for clause in clauses]

@@ -1,0 +1,62 @@
+"""Two things that only show once a page has been read: a typed X that is a tick, and digits one to a box."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from extraction.geometry import Box
+from extraction.page.arrangement import edges_of
+from extraction.page.content import MarkKind
+from extraction.page.reader import Reader
+from extraction.page.runs import RunInk
+from extraction.page.survey import Mark, Survey, Word
+
+TICKS = frozenset("Xx✓✔✗✘√")
+FEWEST_DIGITS, WIDEST_GAP = 6, 60
+
+
+def with_typed_ticks(survey: Survey) -> Survey:
+    in_run = Counter(word.run for word in survey.words)
+    ticks = [word for word in survey.words if word.text in TICKS and in_run[word.run] == 1]
+    loose = [word for word in ticks if not any(word.box.overlap(mark.box) for mark in survey.marks)]
+    marks = [Mark(MarkKind.TICK, word.box, word.sure, word.sure) for word in loose]
+    return replace(survey, words=[word for word in survey.words if word not in ticks], marks=survey.marks + marks)
+
+
+def with_combs_joined(survey: Survey, page: np.ndarray, reader: Reader) -> Survey:
+    """Taken one at a time, the walls of the boxes read as ones. The reader knows them for walls in a whole row."""
+    words, down = survey.words, survey.down
+    for digits in _combs(survey.words):
+        left, top, right, bottom = edges_of([word.box for word in digits])
+        box = Box(int(left.min()), int(np.quantile(top, 0.3)), int(right.max()) + 1, int(np.quantile(bottom, 0.7)) + 1)
+        if any(word.run.strip for word in digits):
+            mask = page[int(box.top) : int(box.bottom), int(box.left) : int(box.right)] < 225
+            lean = mask * np.float32(2 * np.median([word.hand for word in digits]) - 1)
+            joined = reader.read(page, RunInk(int(box.left), int(box.top), mask, lean))
+        else:
+            text, edges = "".join(word.text for word in digits), (x for word in digits for x in word.edges[:-1])
+            joined = [replace(digits[0], text=text, box=box, edges=(*edges, box.right))]
+        words = [word for word in words if word not in digits] + joined
+        down = [rule for rule in down if not (box.left < rule.x < box.right and rule.top < box.y < rule.bottom)]
+    return replace(survey, words=words, down=down)
+
+
+def _combs(words: list[Word]) -> list[list[Word]]:
+    """Rows of digits that stand apart. A printed scale counts upwards, and is not one."""
+    rows: list[list[Word]] = []
+    for word in sorted((word for word in words if word.text.isdigit()), key=lambda word: word.box.left):
+        for row in rows:
+            if abs(row[0].box.y - word.box.y) < 16 and word.box.left - row[-1].box.right < WIDEST_GAP:
+                row.append(word)
+                break
+        else:
+            rows.append([word])
+    return [row for row in rows if _is_comb(row)]
+
+
+def _is_comb(row: list[Word]) -> bool:
+    text, apart = "".join(word.text for word in row), len({word.run for word in row})
+    pitch = (row[-1].box.right - row[0].box.left) / len(text)
+    counting = sum(pair in "0123456789" for pair in map("".join, zip(text, text[1:], strict=False))) >= len(text) - 3
+    return apart > 1 and len(text) >= FEWEST_DIGITS and pitch > 22 and not counting

@@ -1,0 +1,86 @@
+from collections import Counter
+from itertools import groupby, product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from extraction.geometry import Box
+from extraction.linking.beam import likely_texts
+from extraction.linking.grammar import interpret
+from extraction.linking.readings import SpanReader
+from extraction.linking.spans import spans_for
+from extraction.page.lines import CHARACTERS
+from extraction.page.phrases import Phrase
+from extraction.page.survey import Run, Strip, Survey, Word, even_edges
+from extraction.schema import load_schema
+
+FIELDS = load_schema().by_key
+
+
+def phrase_of(text, strip=None):
+    run, words, left = Run(Box(0, 0, 900, 20), False, strip), [], 0
+    for word in text.split():
+        box = Box(left, 0, left + 10 * len(word), 20)
+        words.append(Word(word, box, run, even_edges(word, box)))
+        left = box.right + 10
+    return Phrase(words, np.ones(5))
+
+
+def chances_of(*steps):
+    chances = np.zeros((len(steps), len(CHARACTERS) + 1))
+    for row, step in zip(chances, steps, strict=True):
+        for character, chance in step.items():
+            row[CHARACTERS.index(character) + 1 if character else 0] = chance
+    return chances
+
+
+@given(st.lists(st.tuples(*[st.integers(1, 9)] * 3), min_size=1, max_size=4))
+def test_the_beam_agrees_with_adding_up_every_path(weights):
+    steps = [{c: weight / sum(row) for c, weight in zip(("", "1", "7"), row, strict=True)} for row in weights]
+    exact = Counter()
+    for path in product(("", "1", "7"), repeat=len(steps)):
+        exact["".join(c for c, _ in groupby(path))] += np.prod([step[c] for step, c in zip(steps, path, strict=True)])
+    assert likely_texts(chances_of(*steps)) == pytest.approx(dict(exact))
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "part"),
+    [
+        ("surname", "Mrs Ann Marie de Souza", "de Souza"),
+        ("forename", "Mrs Ann Marie de Souza", "Ann Marie"),
+        ("surname", "Okafor, Ben (Mr)", "Okafor"),
+        ("forename", "OKAFOR Ben", "Ben"),
+        ("postcode", "4 Mill Lane, Leeds LS9 7TF", "LS9 7TF"),
+        ("address", "4 Mill Lane, Leeds, LS9 7TF", "4 Mill Lane, Leeds"),
+        ("fit_result", "> 200 ug/g, 01 Jan 2026", "> 200"),
+        ("fit_date", "> 200 ug/g, 01 Jan 2026", "01 Jan 2026"),
+        ("egfr", "58 mL/min/1.73m2 (3/4/25)", "58"),
+    ],
+)
+def test_a_value_is_cut_from_an_answer_that_holds_more(key, text, part):
+    assert spans_for(FIELDS[key], phrase_of(text), "")[-1].text == part
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "value"),
+    [
+        ("postcode", "L59 7TF", "L59 7TF"),
+        ("postcode", "LS9 7T5", "LS9 7TS"),
+        ("haemoglobin", "1O4", "104"),
+        ("date_of_birth", "3 0ct 1957", "1957-10-03"),
+        ("date_of_birth", "3 Jvn 1957", None),
+    ],
+)
+def test_lookalike_characters_are_settled_by_the_type_unless_that_is_a_guess(key, text, value):
+    assert interpret(FIELDS[key], text)[0] == value
+
+
+@pytest.mark.parametrize(("belief", "guessed"), [(0.8, False), (0.2, True)])
+def test_a_number_that_only_the_check_digit_chose_is_marked_as_a_guess(belief, guessed):
+    steps = [step for digit in "999000001" for step in ({digit: 1}, {"": 1})] + [{"8": belief, "3": 1 - belief}]
+    phrase = phrase_of("9990000018", Strip(np.linspace(1, 99, len(steps)), chances_of(*steps)))
+    (span,) = spans_for(FIELDS["nhs_number"], phrase, "")
+    reading = SpanReader(None, len).read(FIELDS["nhs_number"], span, Survey([], [], [], []))
+    assert (reading.value, reading.guessed) == ("9990000018", guessed)

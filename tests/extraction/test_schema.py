@@ -1,0 +1,46 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from extraction.schema import SchemaError, load_schema, parse_schema
+
+FIELD = {"key": "smoker", "type": "boolean", "meaning": "Whether the patient smokes."}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_bare_list_of_fields_is_a_schema_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / "lung.json").write_text(json.dumps([FIELD]), encoding)
+    schema = load_schema(tmp_path / "lung.json")
+    assert (schema.name, [field.title for field in schema.fields]) == ("lung", ["Smoker"])
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("[{", "line 1 column 3"),
+        (json.dumps([FIELD, FIELD | {"key": "age", "type": "number"}]), "fields, number 2, type"),
+        (json.dumps([FIELD | {"wording": []}]), "fields, number 1, wording"),
+        (json.dumps([FIELD, FIELD]), "more than one field has the key smoker"),
+        (json.dumps([FIELD | {"observed_on": "seen"}]), "no field with the key seen"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(text, place):
+    with pytest.raises(SchemaError, match=place):
+        parse_schema(text)
+
+
+def test_the_version_survives_storage_and_changes_with_the_content():
+    schema = load_schema()
+    assert parse_schema(schema.to_text()).version == schema.version
+    assert parse_schema(schema.to_text().replace("Serum ferritin", "Iron")).version != schema.version
+
+
+def test_no_field_is_named_in_the_source():
+    """Keys that are also everyday words, such as "address", are left out."""
+    root = Path(__file__).parents[2]
+    keys = [key for key in load_schema().by_key if "_" in key and key != "nhs_number"]
+    named = re.compile(rf"\b({'|'.join(keys)})\b")
+    sources = [*root.glob("extraction/**/*.py"), *root.glob("raptor_review/**/*.py"), *root.glob("templates/**/*.html")]
+    assert [str(path) for path in sources if named.search(path.read_text("utf-8"))] == []

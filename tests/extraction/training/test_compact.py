@@ -1,0 +1,67 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from extraction.commands import train
+from extraction.labelled_set import Label, LabelledDocument, write_labels
+from extraction.linking.checker import SHIPPED_WEIGHTS
+from extraction.page.ink import InkFinder
+from extraction.pipeline import Extractor
+from extraction.schema import load_schema
+from extraction.synth.splits import Split
+from extraction.synth.wording import Wording
+from extraction.training.compact.rebuild import Recipe, rebuild
+from tests.extraction.drawn_form import USUAL, DrawnForm
+
+LOCAL_NAME = "Trust sticker code"
+
+
+def form_with(number):
+    return DrawnForm(USUAL | {LOCAL_NAME: number})
+
+
+def hospital_number(extractor, form):
+    return extractor.extract(list(map(extractor.read_page, form.scanned())), load_schema()).fields["hospital_number"]
+
+
+def test_three_corrections_teach_a_wording_though_one_of_them_is_wrong(extractor, tmp_path):
+    documents = []
+    for number, key in (("RX104455", "hospital_number"), ("RX220981", "ubrn"), ("RX771302", "hospital_number")):
+        form = form_with(number)
+        form.pdf.save(tmp_path / f"{number}.pdf")
+        documents.append(LabelledDocument(f"{number}.pdf", {key: Label(number, 1, form.boxes[LOCAL_NAME])}))
+    write_labels(tmp_path, documents)
+
+    assert train.main([str(tmp_path), "--out", str(tmp_path / "model")]) == 0
+
+    adapted, unseen = Extractor(model=str(tmp_path / "model")), form_with("RX650017")
+    assert hospital_number(extractor, unseen).value is None
+    assert hospital_number(adapted, unseen).value == "RX650017"
+    assert adapted.model_version != extractor.model_version
+
+
+@pytest.mark.slow
+def test_a_rebuild_from_nothing_gives_a_model_that_loads(tmp_path):
+    for name in ("torch", "mlxtend"):
+        pytest.importorskip(name)
+    out = tmp_path / "model"
+    out.mkdir()
+    # A few steps would leave this network blind, and the later stages with nothing to learn from.
+    shutil.copy(SHIPPED_WEIGHTS / "ink.onnx", out)
+
+    rebuild(load_schema(), out, tmp_path / "work", Recipe(2, 2, 0, drawn=12, read=1, calibration=3))
+
+    assert {path.name for path in out.iterdir()} == {path.name for path in SHIPPED_WEIGHTS.iterdir()}
+    assert hospital_number(Extractor(model=str(out)), form_with("")).value is None
+
+
+@pytest.mark.slow
+def test_the_ink_network_carries_on_from_where_it_stopped(tmp_path):
+    torch = pytest.importorskip("torch")
+    from extraction.training.compact.ink_network import train_ink_network
+
+    for steps in (1, 3):
+        train_ink_network(Wording(load_schema(), Split.TRAIN), tmp_path, tmp_path / "ink.onnx", steps)
+        assert torch.load(tmp_path / "ink.pt")["optimiser"]["state"][0]["step"] == steps
+    assert InkFinder(tmp_path / "ink.onnx").find(np.full((64, 64), 255, np.uint8)).runs == []
