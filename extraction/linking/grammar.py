@@ -18,7 +18,7 @@ def interpret(field: Field, text: str) -> tuple[Value, float]:
     """The value and its weight, or None and 0."""
     role, text = role_of(field), text.strip(" ,:;_'\"")
     if role == Role.POSTAL_CODE and field.pattern:
-        return _postal_code(re.sub(r"[ .,-]", "", text))
+        return _postal_code(re.sub(r"[ .,:-]", "", text))
     if field.type == FieldType.BOOLEAN:
         return _yes_or_no(text)
     if field.type == FieldType.DATE:

@@ -14,7 +14,7 @@ from extraction.linking.features import asking_features, contest_features
 from extraction.linking.meanings import Meanings
 from extraction.linking.printed_page import PrintedPage
 from extraction.page.layout import Layout
-from extraction.page.trees import Trees
+from extraction.page.trees import Trees, chance
 from extraction.schema import FieldType, Schema, parse_schema
 
 
@@ -41,8 +41,8 @@ class Linker:
         by_field: dict[str, list[Candidate]] = {field.key: [] for field in schema.fields}
         if candidates:
             asking = np.stack([asking_features(candidate) for candidate in candidates])
-            asked = self._asks.chances(asking)
-            chances = self._answers.chances(contest_features(candidates, asking, asked))
+            asked = chance(scores := self._asks.scores(asking)[:, 0])
+            chances = chance(scores + self._answers.scores(contest_features(candidates, asking, asked))[:, 0])
             turned = self._polarity.chances(np.stack([candidate.polarity for candidate in candidates]))
             for place in np.argsort(-chances, kind="stable"):
                 candidate = candidates[place]

@@ -23,7 +23,7 @@ LONG_NUMBER = re.compile(r"\+?\(?\d[\d ()./-]{6,}\d")
 PHONE = re.compile(r"(\+44 ?|\(?0)(\d[ ()-]{0,2}){9}\d")
 POSTAL_CODE = re.compile(
     r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
-    r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2})(?=[ .,]*$)"
+    r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2}|\d[a-z][:. ]{0,2}[a-z]?)(?=[ .,]*$)"
 )
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "lady", "lord", "master"])
 PARTICLES = frozenset(

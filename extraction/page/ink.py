@@ -13,6 +13,7 @@ from extraction.page.ink_maps import COARSE, FINE, MARKS, SIZE_UNIT, Fine
 from extraction.page.pretrained import open_model
 from extraction.page.runs import RunInk, regrouped
 from extraction.page.survey import Mark
+from extraction.page.trees import chance
 
 ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK)
 TICKED = (MarkKind.TICKED_BOX, MarkKind.TICK)
@@ -77,10 +78,6 @@ def _inked_blocks(page: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
         yield top * BAND, bottom * BAND, left * BAND, right * BAND
 
 
-def _chance(logits: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
-
-
 def _regions(mask: np.ndarray, cell: int) -> Iterator[tuple[Box, tuple[np.ndarray, np.ndarray]]]:
     """Each connected region's box in pixels, and the rows and columns of its cells."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
@@ -91,7 +88,7 @@ def _regions(mask: np.ndarray, cell: int) -> Iterator[tuple[Box, tuple[np.ndarra
 
 
 def _marks(coarse: np.ndarray) -> list[Mark]:
-    chances, found = _chance(coarse[: len(MARKS)]), []
+    chances, found = chance(coarse[: len(MARKS)]), []
     for _, (rows, columns) in _regions(chances.sum(0) > 0.35, COARSE):
         own = chances[:, rows, columns]
         weights = own.sum(0) ** 2
@@ -114,7 +111,7 @@ def _marks(coarse: np.ndarray) -> list[Mark]:
 
 def _crossings_out(struck: np.ndarray) -> Iterator[Mark]:
     for box, cells in _regions(struck > 0, FINE):
-        if len(cells[0]) >= 24 and (sure := float(_chance(struck[cells]).mean())) > 0.72:
+        if len(cells[0]) >= 24 and (sure := float(chance(struck[cells]).mean())) > 0.72:
             yield Mark(MarkKind.CROSSING_OUT, box, sure)
 
 

@@ -23,6 +23,7 @@ from extraction.page.pretrained import open_model, stock_columns, stock_reader_p
 from extraction.page.runs import RunInk
 from extraction.page.survey import Run, Strip, Word, stroke_width
 
+UNSURE, DOUBTFUL_SHARE = 0.7, 0.3
 # A label's colon ends its word, even with no space after it.
 WORD = re.compile(r"[^ :\d]*[^\W\d_]{2}[^ :\d]*:+|[^ ]+")
 
@@ -34,11 +35,20 @@ class Reader:
         self._weights, self._quick = weights, open_model(weights / "quick_reader.onnx")
 
     def read(self, page: np.ndarray, ink: RunInk) -> list[Word]:
+        """Small or unusual print can defeat the quick reader. The stock model has seen far more typefaces."""
+        words = self.read_quickly(page, ink)
+        letters = [word for word in words if sum(map(str.isalpha, word.text)) > 1]
+        if not ink.hand and letters and _doubtful(letters) > DOUBTFUL_SHARE:
+            again = _words(page, ink, self._stock_strip(page, ink.box))
+            return again if again and _doubtful(again) <= _doubtful(words) else words
+        return words
+
+    def read_quickly(self, page: np.ndarray, ink: RunInk) -> list[Word]:
         window = line_window(ink.box)
         line = cut_line(page, window, QUICK_HEIGHT, stretch_for(QUICK_HEIGHT, ink.hand))
         chances = _softmax(_run(self._quick, line))
         xs = window.left + (np.arange(len(chances)) + 1) * 4 * window.width / line.shape[1]
-        return _words(page, ink, Run(ink.box, ink.hand, Strip(xs, chances)))
+        return _words(page, ink, Strip(xs, chances))
 
     def read_carefully(self, page: np.ndarray, box: Box) -> np.ndarray:
         line = cut_line(page, line_window(box), CAREFUL_HEIGHT, stretch_for(CAREFUL_HEIGHT, True))
@@ -46,10 +56,14 @@ class Reader:
 
     def second_opinion(self, page: np.ndarray, box: Box) -> np.ndarray:
         """Tuning on invented hands may have cost the others something of real ones, which the stock model keeps."""
-        line = cut_line(page, line_window(box).grown(0, box.height * 0.1), CAREFUL_HEIGHT, 1)
-        model, columns = self._stock
+        return self._stock_strip(page, box).chances
+
+    def _stock_strip(self, page: np.ndarray, box: Box) -> Strip:
+        window, (model, columns) = line_window(box).grown(0, box.height * 0.1), self._stock
+        line = cut_line(page, window, CAREFUL_HEIGHT, 1)
         chances = _run(model, line)[:, columns] + 1e-9
-        return chances / chances.sum(1, keepdims=True)
+        xs = window.left + (np.arange(len(chances)) + 0.5) * 8 * window.width / line.shape[1]
+        return Strip(xs, chances / chances.sum(1, keepdims=True))
 
     @cached_property
     def _careful(self) -> onnxruntime.InferenceSession:
@@ -59,6 +73,11 @@ class Reader:
     def _stock(self) -> tuple[onnxruntime.InferenceSession, list[int]]:
         model = open_model(stock_reader_path())
         return model, stock_columns(model.get_modelmeta().custom_metadata_map["character"])
+
+
+def _doubtful(words: list[Word]) -> float:
+    """The share of the characters that are in words with an unsure one."""
+    return sum(len(word.text) for word in words if word.sure < UNSURE) / sum(len(word.text) for word in words)
 
 
 def _run(model: onnxruntime.InferenceSession, line: np.ndarray) -> np.ndarray:
@@ -79,13 +98,13 @@ def word_on(page: np.ndarray, text: str, box: Box, run: Run, edges: tuple[float,
     return Word(text, box, run, edges, sure, stroke_width(1 - darkness if darkness.mean() > 0.62 else darkness))
 
 
-def _words(page: np.ndarray, ink: RunInk, run: Run) -> list[Word]:
-    assert run.strip
-    best, chances = run.strip.chances.argmax(1), run.strip.chances.max(1)
+def _words(page: np.ndarray, ink: RunInk, strip: Strip) -> list[Word]:
+    run = Run(ink.box, ink.hand, strip)
+    best, chances = strip.chances.argmax(1), strip.chances.max(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
     steps = [(start, end) for start, end in zip(starts, [*starts[1:], len(best)], strict=True) if best[start]]
     text = "".join(CHARACTERS[best[start] - 1] for start, _ in steps)
-    xs = [float(run.strip.xs[start:end].mean()) for start, end in steps]
+    xs = [float(strip.xs[start:end].mean()) for start, end in steps]
     spans = [found.span() for found in WORD.finditer(text)]
     if not spans:
         return [Word("?", ink.box, run, (-np.inf, np.inf), sure=0, hand=1)] if ink.hand and ink.box.width > 24 else []

@@ -38,7 +38,7 @@ class Surveyor:
         agreement = [fuzz.ratio(_text(words), _text(typed[key])) for key, words in read.items() if key in typed]
         if agreement and np.median(agreement) < 70:
             given, typed = [], {}
-        known = read | typed
+        known = {key: words for key, words in read.items() if all(word.sure > 0.9 for word in words)} | typed
         unread = [run for run in ink.runs if id(run) not in known]
         known |= dict(zip(map(id, unread), self._threads.map(partial(self.reader.read, page), unread), strict=True))
         words = [word for run in ink.runs for word in known[id(run)]]
@@ -67,7 +67,7 @@ class Surveyor:
             sample = sorted(ink.runs, key=lambda run: (run.hand, abs(run.box.width - 12 * run.box.height)))[
                 :SAMPLE_LINES
             ]
-            read = {id(run): self.reader.read(page, run) for run in sample}
+            read = {id(run): self.reader.read_quickly(page, run) for run in sample}
             words = [word for line in read.values() for word in line]
             legible = sum(len(word.text) for word in words if word.sure > 0.7 and len(word.text) > 2)
             share = legible / (sum(len(word.text) for word in words if len(word.text) > 2) + 4)

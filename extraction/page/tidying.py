@@ -33,7 +33,7 @@ def with_combs_joined(survey: Survey, page: np.ndarray, reader: Reader) -> Surve
         if any(word.run.strip for word in digits):
             mask = page[int(box.top) : int(box.bottom), int(box.left) : int(box.right)] < 225
             lean = mask * np.float32(2 * np.median([word.hand for word in digits]) - 1)
-            joined = reader.read(page, RunInk(int(box.left), int(box.top), mask, lean))
+            joined = reader.read_quickly(page, RunInk(int(box.left), int(box.top), mask, lean))
         else:
             text, edges = "".join(word.text for word in digits), (x for word in digits for x in word.edges[:-1])
             joined = [replace(digits[0], text=text, box=box, edges=(*edges, box.right))]

@@ -7,6 +7,10 @@ import numpy as np
 from extraction.page.pretrained import open_model
 
 
+def chance(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+
+
 class Trees:
     def __init__(self, path: Path) -> None:
         self._model = open_model(path)
@@ -18,7 +22,7 @@ class Trees:
         return self._model.run(None, {"rows": np.asarray(rows, np.float32)})[0]
 
     def chances(self, rows: np.ndarray) -> np.ndarray:
-        return 1 / (1 + np.exp(-self.scores(rows)[:, 0]))
+        return chance(self.scores(rows)[:, 0])
 
     def shares(self, rows: np.ndarray) -> np.ndarray:
         weights = np.exp(self.scores(rows))

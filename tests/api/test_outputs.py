@@ -45,6 +45,13 @@ def test_another_system_takes_a_referral_and_its_original_and_says_so(api):
     assert outstanding() == []
 
 
+def test_an_account_that_only_sends_cannot_take_its_referral_off_the_hand_over_list(api):
+    sender = api("integration")
+    referral = make_referral(Status.VERIFIED, sent_by=sender.user)
+    assert sender.get(f"/api/v1/referrals/{referral.pk}/output/").status_code == 200
+    assert sender.post(f"/api/v1/referrals/{referral.pk}/handed-over/", {"output_version": 1}).status_code == 403
+
+
 def test_the_data_team_exports_and_records_an_opt_out(api):
     data, referral = api("data"), make_referral(Status.VERIFIED)
     assert data.post("/api/v1/training-exports/", {}).status_code == 400

@@ -22,9 +22,13 @@ def fit_trees(
     trees: int = 200,
     leaves: int = 48,
     rising: Sequence[int] = (),
+    start: np.ndarray | None = None,
     **settings: Any,
 ) -> Trees:
-    """`rising` has 1 for each leading feature that can only raise the score, and -1 if it can only lower it."""
+    """`rising` has 1 for each leading feature that can only raise the score, and -1 if it can only lower it.
+
+    With a `start`, the trees learn only what to add to those logits.
+    """
     settings = {
         "objective": "binary" if classes == 2 else "multiclass",
         "num_class": 1 if classes == 2 else classes,
@@ -41,7 +45,7 @@ def fit_trees(
         "deterministic": True,
         "verbose": -1,
     } | settings
-    booster = lightgbm.train(settings, lightgbm.Dataset(rows, wanted, weight=weights), trees)
+    booster = lightgbm.train(settings, lightgbm.Dataset(rows, wanted, weight=weights, init_score=start), trees)
     onnx.save(_as_onnx(booster, rows.shape[1], settings["num_class"]), out)
     return Trees(out)
 

@@ -16,6 +16,7 @@ from extraction.linking.features import ASKING_RISES, CONTEST_RISES, asking_feat
 from extraction.linking.meanings import Meanings
 from extraction.linking.printed_page import PrintedPage
 from extraction.page.layout import Answer, Layout
+from extraction.page.trees import chance
 from extraction.schema import Schema, parse_schema
 from extraction.training.compact.boosting import fit_trees
 
@@ -47,11 +48,15 @@ def fit_field_models(referrals: Iterable[tuple[list[Layout], LabelledDocument, M
     wanted, sizes = np.array(on_answer), [len(found) for found, _ in groups]
     folds, asked = np.repeat(np.arange(len(groups)) % FOLDS, sizes), np.zeros(len(asking))
     for fold in range(FOLDS):
-        asked[folds == fold] = fit_asks(asking[folds != fold], wanted[folds != fold]).chances(asking[folds == fold])
+        asked[folds == fold] = fit_asks(asking[folds != fold], wanted[folds != fold]).scores(asking[folds == fold])[
+            :, 0
+        ]
     fit_asks(asking, wanted)
-    chances = np.split(asked, np.cumsum(sizes)[:-1])
+    chances = np.split(chance(asked), np.cumsum(sizes)[:-1])
     contests = np.concatenate([contest_features(*group, own) for group, own in zip(groups, chances, strict=True)])
-    fit(out / "answers.onnx", contests, np.array(on_span), trees=280, rising=[1] * CONTEST_RISES)
+    fit(
+        out / "answers.onnx", contests, np.array(on_span), trees=240, rising=[1] * CONTEST_RISES, start=asked, leaves=20
+    )
     rows, wanted = map(np.array, zip(*turned, strict=True))
     fit_trees(out / "polarity.onnx", rows, wanted, trees=120, leaves=8, rising=[1, 1], feature_fraction=0.7)
 
