@@ -55,16 +55,16 @@ def _digits(text: str, kept: str) -> tuple[str, float]:
 
 def _date(text: str) -> tuple[str, float]:
     if named := re.fullmatch(
-        r"([\dOoIl]{1,2})(?:st|nd|rd|th)?[ /.-]*([A-Za-z0][A-Za-z\d]{2,8}?)[ /.,'-]*([\dOo]{4}|[\dOo]{2})", text
+        r"([\dOoIl]{1,2})(?:st|nd|rd|th)?[ /.-]*([A-Za-z0][A-Za-z\d]{1,8}?)[ /.,'-]*([\dOo]{4}|[\dOo]{2})", text
     ):
         names = [*MONTHS, *(month[:3] for month in MONTHS), "sept"]
         (month, score, _), (runner_up, next_score, _) = process.extract(
-            named[2].lower().replace("0", "o"), names, scorer=fuzz.ratio, limit=2
+            named[2].lower().translate(str.maketrans("01", "ol")), names, scorer=fuzz.ratio, limit=2
         )
         if score >= 66 and (score > next_score or month[:3] == runner_up[:3]):
             (day, one), (year, other) = _digits(named[1], ""), _digits(named[3], "")
             return f"{day} {month} {year}", one * other * (1 if score == 100 else LOOKALIKE)
-    if re.match(r"[A-Za-z]{3}", text):
+    if re.search(r"[A-Za-z]{3}", text):
         return text, 1.0
     text, weight = _digits(re.sub(r"[|\\]", "/", text), " /.-,")
     # A slash is easily taken for a one.
@@ -82,7 +82,7 @@ def _quantity(text: str) -> tuple[str, float]:
     if not sign and text[:1] in ("L", "c", "C", "(", ")") and len(text) > 1:
         sign, text, weight = ">" if text[0] == ")" else "<", text[1:], LOOKALIKE
     digits, forgiven = _digits(text.removeprefix(sign).replace(" ", "").rstrip("."), ".,")
-    return sign + digits, weight * forgiven * (STRAY if re.match(r"0\d|[.,]", digits) else 1)
+    return sign + digits, weight * forgiven * (STRAY if re.match(r"0\d|[.,]|\d*\.\d{3}", digits) else 1)
 
 
 def _code(text: str) -> tuple[str, float]:
@@ -122,4 +122,4 @@ def _yes_or_no(text: str) -> tuple[Value, float]:
     ):
         if word in YES | NO:
             return word in YES, weight
-    return None, 0.0
+    return (True, LOOKALIKE) if re.fullmatch("y.s|[vx]es", whole) else (None, 0.0)

@@ -13,9 +13,10 @@ from extraction.linking.encoder import Encoder
 from extraction.linking.features import asking_features, contest_features
 from extraction.linking.meanings import Meanings
 from extraction.linking.printed_page import PrintedPage
+from extraction.linking.spans import role_of
 from extraction.page.layout import Layout
 from extraction.page.trees import Trees, chance
-from extraction.schema import FieldType, Schema, parse_schema
+from extraction.schema import Field, FieldType, Role, Schema, parse_schema
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,37 @@ class Linker:
             asked = chance(scores := self._asks.scores(asking)[:, 0])
             chances = chance(scores + self._answers.scores(contest_features(candidates, asking, asked))[:, 0])
             turned = self._polarity.chances(np.stack([candidate.polarity for candidate in candidates]))
+            chances = _with_companions(candidates, np.minimum(chances, list(map(_ceiling, candidates, asked))))
             for place in np.argsort(-chances, kind="stable"):
                 candidate = candidates[place]
                 candidate.asked, candidate.chance = float(asked[place]), float(chances[place])
                 candidate.turned = float(turned[place]) * (candidate.field.type == FieldType.BOOLEAN)
                 by_field[candidate.field.key].append(candidate)
         return Links(pages, by_field)
+
+
+def _ceiling(candidate: Candidate, asked: float) -> float:
+    """Having no rival does not make a faint link likely. Nor does a Yes or No say anything of whose it is."""
+    by_link = 0.05 + 2.5 * candidate.asking.link
+    return min(by_link, 0.05 + 4 * asked) if candidate.field.type == FieldType.BOOLEAN else by_link
+
+
+def _with_companions(candidates: list[Candidate], chances: np.ndarray) -> np.ndarray:
+    """A result brings the date written with it, an address its postcode, and each half of a name the other."""
+    raised, parts = chances.copy(), [i for i, each in enumerate(candidates) if each.span and not each.span.whole]
+    for i in parts:
+        own = candidates[i]
+        elsewhere = [
+            chances[k] for k, each in enumerate(candidates) if each.field is own.field and each.answer is not own.answer
+        ]
+        if own.option.value is not None and max(elsewhere, default=0) < 0.5:
+            for k in parts:
+                if candidates[k].asking == own.asking and _brings(candidates[k].field, own.field):
+                    raised[i] = max(raised[i], 0.98 * chances[k])
+    return raised
+
+
+def _brings(one: Field, other: Field) -> bool:
+    roles = role_of(one), role_of(other)
+    names = set(roles) == {Role.FAMILY_NAME, Role.GIVEN_NAME}
+    return one.observed_on == other.key or names or roles == (Role.STREET_ADDRESS, Role.POSTAL_CODE)

@@ -18,11 +18,11 @@ from extraction.schema import Field, FieldType, Role
 from extraction.values import Value, check_value, fold, fold_unit, split_quantity
 
 # The quick, careful and stock readers' shares of the vote, by how many of them were asked.
-SHARES = {1: (1.0,), 2: (0.35, 0.65), 3: (0.25, 0.5, 0.25)}
-FLOOR, FAILS_A_CHECK = 0.004, 0.01
-ODD_CHARACTER, UNKNOWN_WORD, FURTHER_PIECE = 0.1, 0.12, 0.35
+SHARES = {1: (1.0,), 2: (0.45, 0.55), 3: (0.3, 0.37, 0.33)}
+FLOOR, FAILS_A_CHECK, FORCED = 0.004, 0.01, 0.05
+ODD_CHARACTER, UNKNOWN_WORD, FURTHER_PIECE = 0.1, 0.07, 0.35
 ODD = re.compile(
-    r"[a-z][A-Z][a-z]|[A-Za-z][\d/|()\[\]]+[A-Za-z]{2}|^[\d/|][A-Za-z]{3}|[A-Za-z]{3}[\d/|]$|[^\w\s.,'/<>+:;()%&?-]"
+    r"[a-z][A-Z][a-z]|[A-Za-z]{2}[\d/|()<>]+[A-Za-z]|[\d/|<>][A-Za-z]{3}|[A-Za-z]{3}[\d/|]$|[^\w\s.,'/<>+:;()%&?-]"
 )
 PLAIN_TO_SEE, KEPT = 0.97, 12
 
@@ -68,7 +68,7 @@ class SpanReader:
         reading = _pooled(beliefs, lambda value: FAILS_A_CHECK if check_value(field, value) else 1)
         # A number that only the check digit chose could be another patient's.
         only_by_check = field.type == FieldType.NHS_NUMBER and _pooled(beliefs, lambda _: 1).value != reading.value
-        return replace(reading, guessed=inferred or only_by_check)
+        return replace(reading, guessed=inferred or only_by_check or reading.fit < FORCED)
 
     def _views(self, pieces: tuple[Piece, ...], survey: Survey, plain: float) -> list[dict[str, float]]:
         """Each reader's likely texts for the pieces together. The next reader is asked only while there is doubt."""

@@ -59,12 +59,12 @@ def bundle(referral: VerifiedReferral) -> Json:
 def _patient(referral: VerifiedReferral) -> Json:
     told, id_field = referral.by_role, referral.schema.with_role(Role.PATIENT_ID)
     id_system = NHS_NUMBER if id_field and id_field.type == FieldType.NHS_NUMBER else None
-    hospital_number = {"coding": [{"system": f"{TERMS}/v2-0203", "code": "MR"}]}
+    record_number = {"coding": [{"system": f"{TERMS}/v2-0203", "code": "MR"}]}
     return {
         "resourceType": "Patient",
         "identifier": [
             _holding(told.get(Role.PATIENT_ID), system=id_system),
-            _holding(told.get(Role.LOCAL_ID), type=hospital_number),
+            _holding(told.get(Role.LOCAL_ID), type=record_number),
         ],
         "name": [{"family": told.get(Role.FAMILY_NAME), "given": [told.get(Role.GIVEN_NAME)]}],
         "telecom": [_holding(told.get(Role.TELEPHONE), system="phone")],

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -31,8 +32,9 @@ class Recipe:
     careful_reader_steps: int = 2900
     ink_steps: int = 12_000
     drawn: int = 420
-    read: int = 130
-    calibration: int = 96
+    read: int = 110
+    held_out: int = 64
+    familiar: int = 32
 
 
 def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:
@@ -67,8 +69,10 @@ def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:
         fit_field_models(
             (([lay_out(p.survey) for p in each.pages], each.labels, next(schemas)) for each in referrals), out
         )
-    held_out = Wording(schema, Split.CALIBRATION)
-    referrals = kept(work / "calibration", held_out, 3, recipe.calibration, lambda each: as_read(each, keys, surveyor))
+    # A real form asks some things in the usual words, so new layouts of the training split are calibrated on too.
+    read_whole = partial(as_read, keys=keys, surveyor=surveyor)
+    referrals = kept(work / "held-out", Wording(schema, Split.CALIBRATION), 3, recipe.held_out, read_whole)
+    referrals += kept(work / "familiar", training, 5, recipe.familiar, read_whole)
     checker = Checker(out)
     found = (checker.find([checker.layout_model.lay_out(p.survey) for p in each.pages], schema) for each in referrals)
     fit_confidence(zip(found, (each.labels for each in referrals), strict=True), schema, out)

@@ -50,7 +50,7 @@ def test_a_rebuild_from_nothing_gives_a_model_that_loads(tmp_path):
     # A few steps would leave this network blind, and the later stages with nothing to learn from.
     shutil.copy(SHIPPED_WEIGHTS / "ink.onnx", out)
 
-    rebuild(load_schema(), out, tmp_path / "work", Recipe(2, 2, 0, drawn=12, read=1, calibration=3))
+    rebuild(load_schema(), out, tmp_path / "work", Recipe(2, 2, 0, drawn=12, read=1, held_out=2, familiar=1))
 
     assert {path.name for path in out.iterdir()} == {path.name for path in SHIPPED_WEIGHTS.iterdir()}
     assert hospital_number(Extractor(model=str(out)), form_with("")).value is None
