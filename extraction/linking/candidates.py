@@ -124,9 +124,8 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
     """A field that is not `likely` is still tried where the answer could hardly be anything else."""
     page, thing, caption = asking.page, asking.answer.thing, asking.caption
     if isinstance(thing, Mark) and field.type == FieldType.BOOLEAN:
-        said = True if asking.lone else yes_or_no(caption.text) if caption else None
         if likely:
-            yield None, Option(said, float(said is not None))
+            yield None, _as_marked(asking)
     elif isinstance(thing, Mark):
         if caption and option_values(field):
             captions = [each.best("caption") for each in page.siblings(asking.answer)]
@@ -141,6 +140,17 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
                 option = chosen_option(field, thing, [thing], page.meaning)
             if likely or (weight == 1 and not check_value(field, value)):
                 yield span, option
+
+
+def _as_marked(asking: Asking) -> Option:
+    """A mark by itself beside a question says Yes, unless a Yes or a No near it may be a caption that was missed."""
+    if asking.lone or asking.caption:
+        said = asking.lone or yes_or_no(asking.caption.text if asking.caption else "")
+        return Option(said, float(said is not None))
+    box = asking.answer.box
+    words = [each.box for each in asking.page.layout.phrases if yes_or_no(each.text) is not None]
+    captioned = any(abs(each.y - box.y) < 25 or (abs(each.x - box.x) < 120 and each.y < box.y) for each in words)
+    return Option(None, 0) if captioned or len(asking.page.siblings(asking.answer)) > 1 else Option(True, 0.8)
 
 
 def _has_a_telling_shape(field: Field) -> bool:

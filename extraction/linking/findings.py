@@ -27,7 +27,9 @@ class Findings:
 
     def best(self, field: Field) -> Candidate | None:
         """The field's answer, if the form seems to have one that can be read. A later copy gives way to the first."""
-        usable = [each for each in self.candidates(field, LIKELY) if self.reading(each).chances and not ambiguous(each)]
+        # Every form names its patient, and a person always confirms who it is, so a guess there beats a blank.
+        likely = self.candidates(field, LIKELY / 3 if field.identity else LIKELY)
+        usable = [each for each in likely if self.reading(each).chances and not ambiguous(each)]
         close = [each for each in usable if each.chance > min(0.8, usable[0].chance - 0.01)]
         return min(close, key=lambda each: each.page.number, default=None)
 

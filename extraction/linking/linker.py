@@ -15,6 +15,8 @@ from extraction.linking.meanings import Meanings
 from extraction.linking.printed_page import PrintedPage
 from extraction.linking.spans import role_of
 from extraction.page.layout import Layout
+from extraction.page.parts import Part
+from extraction.page.phrases import Phrase
 from extraction.page.trees import Trees, chance
 from extraction.schema import Field, FieldType, Role, Schema, parse_schema
 
@@ -45,13 +47,24 @@ class Linker:
             asked = chance(scores := self._asks.scores(asking)[:, 0])
             chances = chance(scores + self._answers.scores(contest_features(candidates, asking, asked))[:, 0])
             turned = self._polarity.chances(np.stack([candidate.polarity for candidate in candidates]))
-            chances = _with_companions(candidates, np.minimum(chances, list(map(_ceiling, candidates, asked))))
+            chances = np.clip(chances, list(map(_floor, candidates)), list(map(_ceiling, candidates, asked)))
+            chances = _with_companions(candidates, chances)
             for place in np.argsort(-chances, kind="stable"):
                 candidate = candidates[place]
                 candidate.asked, candidate.chance = float(asked[place]), float(chances[place])
                 candidate.turned = float(turned[place]) * (candidate.field.type == FieldType.BOOLEAN)
                 by_field[candidate.field.key].append(candidate)
         return Links(pages, by_field)
+
+
+def _floor(candidate: Candidate) -> float:
+    """A result under the field's very own label is always worth showing to a person."""
+    thing, meaning = candidate.answer.thing, candidate.page.meaning(candidate.question)
+    exact = candidate.closeness > 0.98 and meaning.directness[candidate.column] >= -1e-4 and candidate.asking.link > 0.9
+    written = isinstance(thing, Phrase) and thing.parts[Part.ANSWER] > 0.9 and candidate.option.sure == 1
+    leading = bool(candidate.span and isinstance(thing, Phrase) and candidate.span.pieces[0].word is thing.words[0])
+    plain = exact and written and leading and not candidate.asking.caption
+    return 0.4 if plain and candidate.field.type == FieldType.QUANTITY else 0
 
 
 def _ceiling(candidate: Candidate, asked: float) -> float:

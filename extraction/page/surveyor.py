@@ -17,6 +17,7 @@ from extraction.page.reader import Reader, word_on
 from extraction.page.runs import RunInk
 from extraction.page.survey import Run, Survey, Word, even_edges, moved
 from extraction.page.tidying import with_combs_joined, with_typed_ticks
+from extraction.page.word_features import BOXES
 from extraction.values import fold
 
 SAMPLE_LINES = 4
@@ -50,7 +51,10 @@ class Surveyor:
                 and not any(word.box.iop(box) > 0.3 for box in taken)
             ):
                 words.append(word_on(page, word.text, word.box, Run(word.box, False), even_edges(word.text, word.box)))
-        survey = with_typed_ticks(Survey(words, ink.marks, ink.across, ink.down, to_page, page))
+        # A boxy capital, such as a Z, can pass for a ticked box, but not where the PDF says that there is a word.
+        spelled = [word.box for word in given if word.text.isalpha() and len(word.text) > 2]
+        marks = [m for m in ink.marks if m.kind not in BOXES or all(m.box.iop(box) < 0.7 for box in spelled)]
+        survey = with_typed_ticks(Survey(words, marks, ink.across, ink.down, to_page, page))
         return turns, with_combs_joined(survey, page, self.reader)
 
     def turns_needed(self, grey: np.ndarray) -> int:

@@ -62,6 +62,12 @@ def test_boxes_are_transcribed_and_nothing_is_inferred(extract):
     assert "Abnormal CT scan" in [each.question for each in found.unused]
 
 
+def test_a_tick_with_no_box_beside_a_question_says_yes(extract):
+    form = DrawnForm(USUAL | {"Rectal bleeding": "", "Weight loss": ""})
+    form.page.draw_polyline([(262, form.y - 36), (266, form.y - 31), (274, form.y - 42)], width=1.2)
+    assert values(extract(form.scanned())) == EXPECTED | {"rectal_bleeding": True}
+
+
 def test_crossed_out_writing_is_not_read_and_is_flagged(extract):
     form = DrawnForm()
     form.amended_row("eGFR", "17", "76")
