@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from extraction.documents import Refused, open_pages
+from extraction.documents import Page, Refused, open_pages
 from extraction.engines import DEFAULT_ENGINE, EngineUnavailable
 from extraction.page.pretrained import cores
 from extraction.page.read_page import ReadPage
@@ -25,7 +26,12 @@ def extract_files(
 
     Files are opened on this thread alone, since PyMuPDF is not thread-safe, and only a few pages ahead of the readers.
     """
-    together = cores() if extractor.engine_name == DEFAULT_ENGINE else 1
+    compact = extractor.engine_name == DEFAULT_ENGINE
+    together = cores() if compact else 1
+
+    def read(page: Page) -> ReadPage:
+        # Only a vision-language model looks at colour, which takes four times the memory.
+        return extractor.read_page(replace(page, image=page.image.convert("L")) if compact else page)
 
     def finish(path: Path, reading: Sequence[Future[ReadPage]]) -> Line:
         pages = [each.result() for each in reading]
@@ -46,7 +52,7 @@ def extract_files(
             reading = []
             try:
                 for page in open_pages(path.read_bytes()):
-                    reading.append(readers.submit(extractor.read_page, page))
+                    reading.append(readers.submit(read, page))
                     unread.append(reading[-1])
                     if len(unread) > cores():
                         unread.popleft().result()

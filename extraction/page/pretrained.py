@@ -16,7 +16,8 @@ def open_model(path: Path) -> onnxruntime.InferenceSession:
         raise SetupError(f"The model is incomplete: {path} is missing.")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False
+    # Hardly two inputs are the same size, so memory that is kept or planned for one is of no use to the next.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
