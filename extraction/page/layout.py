@@ -55,7 +55,8 @@ class LayoutModel:
             return Layout(survey, [], [])
         rows = word_rows(survey, self.form_words)
         parts = self._trees["part"].shares(rows.features)
-        parts[np.ix_(rows.ends_a_label, [Part.ANSWER, Part.OPTION])] *= 0.02
+        for part in (Part.ANSWER, Part.OPTION):
+            parts[rows.ends_a_label, part] *= 0.02
         parts /= parts.sum(1, keepdims=True)
         pieces = line_pieces(survey, rows, parts, self._trees["join"].chances(join_features(rows, parts)))
         pairs = Pairs(pieces, survey)
