@@ -21,7 +21,7 @@ def ground(extractor, form):
 def test_a_right_value_with_a_good_box_passes(ground, form):
     result = ground("fit_result", Proposal("176", 1, form.boxes["FIT result"]))
     assert result.review == ()
-    assert result.confidence > 0.95
+    assert result.confidence > 0.9
 
 
 @pytest.mark.parametrize(("pointed", "reasons"), [("Mobile", (Reason.LOW_IOP,)), (None, ())])

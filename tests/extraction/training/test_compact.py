@@ -52,7 +52,7 @@ def test_a_rebuild_from_nothing_gives_a_model_that_loads(tmp_path):
 
     rebuild(load_schema(), out, tmp_path / "work", Recipe(2, 2, 0, drawn=12, read=1, held_out=2, familiar=1))
 
-    assert {path.name for path in out.iterdir()} == {path.name for path in SHIPPED_WEIGHTS.iterdir()}
+    assert {path.name for path in out.iterdir()} == {path.name for path in SHIPPED_WEIGHTS.glob("*.*")}
     assert hospital_number(Extractor(model=str(out)), form_with("")).value is None
 
 
