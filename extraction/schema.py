@@ -4,9 +4,10 @@ import hashlib
 import json
 import re
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -51,6 +52,14 @@ class Role(StrEnum):
     NARRATIVE = "narrative"
 
 
+_WRITTEN = (FieldType.TEXT, FieldType.IDENTIFIER, FieldType.CHOICE)
+_TYPES_OF_ROLES = {
+    Role.PATIENT_ID: (FieldType.NHS_NUMBER, FieldType.IDENTIFIER),
+    Role.BIRTH_DATE: (FieldType.DATE,),
+    Role.AUTHORED_ON: (FieldType.DATE,),
+}
+
+
 class _Part(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
 
@@ -92,6 +101,10 @@ class Field(_Part):
             raise ValueError("a field has `choices` if, and only if, its type is choice")
         if self.range and self.range[0] > self.range[1]:
             raise ValueError("`range` gives the lowest value first")
+        if self.choices and (stray := set(self.options) - set(self.choices)):
+            raise ValueError(f"`options` has {min(stray)}, which is not one of the `choices`")
+        if self.role and self.type not in (allowed := _TYPES_OF_ROLES.get(self.role, _WRITTEN)):
+            raise ValueError(f"a field with the role {self.role} has the type {' or '.join(allowed)}")
         return self
 
 
@@ -111,6 +124,9 @@ class OrderCheck(_Part):
     def keys(self) -> tuple[str, str]:
         return self.earlier, self.later
 
+    def fits(self, fields: dict[str, Field]) -> bool:
+        return all(fields[key].type == FieldType.DATE for key in self.keys)
+
 
 class ThresholdCheck(_Part):
     """A stated status may not contradict the number that it describes."""
@@ -126,10 +142,14 @@ class ThresholdCheck(_Part):
     def keys(self) -> tuple[str, str]:
         return self.quantity, self.status
 
+    def fits(self, fields: dict[str, Field]) -> bool:
+        has_both = {self.at_or_above, self.below} <= set(fields[self.status].choices)
+        return has_both and fields[self.quantity].type == FieldType.QUANTITY
+
 
 class Schema(_Part):
-    name: str
-    title: str = "Referral"
+    name: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=100)]
+    title: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=200)] = "Referral"
     fields: Annotated[tuple[Field, ...], pydantic.Field(min_length=1, max_length=300)]
     groups: dict[str, Group] = {}
     checks: tuple[Annotated[OrderCheck | ThresholdCheck, pydantic.Field(discriminator="kind")], ...] = ()
@@ -156,6 +176,10 @@ class Schema(_Part):
     def to_text(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
 
+    def changed(self, **parts: Any) -> Self:
+        """Unlike `model_copy`, this leaves the cached version and keys behind."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | parts)
+
     def with_role(self, role: Role) -> Field | None:
         return next((field for field in self.fields if field.role == role), None)
 
@@ -171,26 +195,110 @@ class Schema(_Part):
         named |= {field.observed_on for field in self.fields if field.observed_on}
         if unknown := named - set(keys):
             raise ValueError(f"there is no field with the key {min(unknown)}")
+        roles = [field.role for field in self.fields if field.role]
+        if shared := {role for role in roles if roles.count(role) > 1}:
+            raise ValueError(f"more than one field has the role {min(shared)}")
+        for number, check in enumerate(self.checks, 1):
+            if not check.fits(self.by_key):
+                raise ValueError(f"check number {number} does not fit the types or choices of its fields")
+        for field in self.fields:
+            if field.observed_on and self.by_key[field.observed_on].type != FieldType.DATE:
+                raise ValueError(f"{field.key} is `observed_on` {field.observed_on}, which is not a date")
         return self
 
 
 def parse_schema(text: str | bytes, name: str = "custom") -> Schema:
     """Read a schema file: an object, or just the list of its fields, which is then given `name`."""
     try:
-        data = json.loads(text)
-    except ValueError as error:
+        data = json.loads(text, object_pairs_hook=_each_name_once)
+    except (ValueError, RecursionError) as error:
         raise SchemaError(f"The schema is not valid JSON: {error}") from error
+    data = {"name": name} | (data if isinstance(data, dict) else {"fields": data})
+    base = _base_named(data.pop("extends")) if "extends" in data else None
+    if base and isinstance(data.get("fields"), list):
+        data["fields"] = [_completed(field, base) for field in data["fields"]]
     try:
-        return Schema.model_validate({"name": name} | (data if isinstance(data, dict) else {"fields": data}))
+        schema = Schema.model_validate(data)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        place = ", ".join(f"number {step + 1}" if isinstance(step, int) else step for step in first["loc"])
-        raise SchemaError(f"The schema has a mistake at {place or 'its top level'}: {first['msg']}") from error
+        why = first["msg"].removeprefix("Value error, ")
+        raise SchemaError(f"The schema has a mistake at {_place(first['loc'], data)}: {why}") from error
+    return _with_roles(_extended(schema, base) if base else schema)
 
 
 def load_schema(name_or_file: str | Path = DEFAULT_SCHEMA) -> Schema:
-    shipped = {path.stem: path for path in SHIPPED.glob("*.json")}
-    path = shipped.get(str(name_or_file), Path(name_or_file))
-    if not path.is_file():
-        raise SchemaError(f"{name_or_file} is neither a file nor a shipped schema ({', '.join(sorted(shipped))}).")
+    if str(name_or_file) in shipped_names():
+        return _shipped(str(name_or_file))
+    if not (path := Path(name_or_file)).is_file():
+        raise SchemaError(f"{name_or_file} is neither a file nor a shipped schema ({', '.join(shipped_names())}).")
     return parse_schema(path.read_bytes(), path.stem)
+
+
+@cache
+def shipped_names() -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in SHIPPED.glob("*.json")))
+
+
+@cache
+def _shipped(name: str) -> Schema:
+    return parse_schema((SHIPPED / f"{name}.json").read_bytes(), name)
+
+
+def _each_name_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep the last, so a missing brace between two fields would silently lose the first."""
+    found: dict[str, Any] = {}
+    for name, part in pairs:
+        if name in found:
+            raise ValueError(f'"{name}" is given twice in one object, as {found[name]!r:.60} and as {part!r:.60}')
+        found[name] = part
+    return found
+
+
+def _place(steps: tuple[int | str, ...], data: dict[str, Any]) -> str:
+    words = [f"number {step + 1}" if isinstance(step, int) else step for step in steps]
+    match steps:
+        case ("fields", int(index), *_) if isinstance(field := data["fields"][index], dict) and "key" in field:
+            words[1] += f" ({field['key']!s:.64})"
+    return ", ".join(words) or "its top level"
+
+
+def _base_named(name: object) -> Schema:
+    if name not in shipped_names():
+        raise SchemaError(f"The schema has a mistake at extends: name one of {', '.join(shipped_names())}")
+    return _shipped(str(name))
+
+
+def _completed(field: object, base: Schema) -> object:
+    if isinstance(field, dict) and (inherited := base.by_key.get(str(field.get("key")))):
+        return inherited.model_dump(exclude_defaults=True) | field
+    return field
+
+
+def _extended(schema: Schema, base: Schema) -> Schema:
+    """What the base asks and this does not becomes a question for no field, and the reverse."""
+    ours = {text.casefold() for f in schema.fields for text in (f.title, *f.wordings, *f.opposites)}
+    dropped = [field.title for field in base.fields if field.key not in schema.by_key]
+    others = [text for text in (*base.other_questions, *dropped) if text.casefold() not in ours]
+    used = {field.group for field in schema.fields}
+    return schema.changed(
+        groups={name: group for name, group in base.groups.items() if name in used} | schema.groups,
+        other_questions=tuple(dict.fromkeys([*schema.other_questions, *others])),
+        other_headings=tuple(dict.fromkeys([*schema.other_headings, *base.other_headings])),
+        vocabulary=tuple(dict.fromkeys([*schema.vocabulary, *base.vocabulary])),
+    )
+
+
+def _with_roles(schema: Schema) -> Schema:
+    """A file that gives no roles still has a patient. A field that is plainly the default schema's takes its role."""
+    if any(field.role for field in schema.fields):
+        return schema
+    roles: dict[str, Role | None] = {}
+    for known in filter(attrgetter("role"), _shipped(DEFAULT_SCHEMA).fields):
+        names = {text.casefold() for text in (known.title, known.key.replace("_", " "), *known.wordings)}
+        alike = [field for field in schema.fields if field.type == known.type and field.key not in roles]
+        named = [field for field in alike if field.key == known.key] or [
+            field for field in alike if field.title.casefold() in names or field.type == FieldType.NHS_NUMBER
+        ]
+        if len(named) == 1:
+            roles[named[0].key] = known.role
+    return schema.changed(fields=tuple(f.model_copy(update={"role": roles.get(f.key)}) for f in schema.fields))

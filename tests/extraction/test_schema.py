@@ -20,8 +20,8 @@ def test_a_bare_list_of_fields_is_a_schema_however_it_was_saved(tmp_path, encodi
     ("text", "place"),
     [
         ("[{", "line 1 column 3"),
-        (json.dumps([FIELD, FIELD | {"key": "age", "type": "number"}]), "fields, number 2, type"),
-        (json.dumps([FIELD | {"wording": []}]), "fields, number 1, wording"),
+        (json.dumps([FIELD, FIELD | {"key": "age", "type": "number"}]), r"fields, number 2 \(age\), type"),
+        (json.dumps([FIELD | {"wording": []}]), r"fields, number 1 \(smoker\), wording"),
         (json.dumps([FIELD, FIELD]), "more than one field has the key smoker"),
         (json.dumps([FIELD | {"observed_on": "seen"}]), "no field with the key seen"),
     ],
