@@ -1,13 +1,13 @@
 """Settings that the service refuses to start with."""
 
-import ipaddress
 import stat
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import checks
+
+from raptor_review.settings.environment import is_private, is_this_machine
 
 _SHORTEST_SECRET = 50
 _OIDC_ADDRESSES = {
@@ -30,7 +30,7 @@ def _site_problems() -> Iterator[tuple[str, str, str]]:
     if len(settings.SECRET_KEY) < _SHORTEST_SECRET or len(set(settings.SECRET_KEY)) < 5:
         hint = f"Give {_SHORTEST_SECRET} or more random characters, or leave it unset to have one made."
         yield "E002", "RAPTOR_SECRET_KEY could be guessed.", hint
-    if not _is_private(settings.BASE_URL) or not (settings.DEPLOYED or _is_this_machine(settings.HOST)):
+    if not is_private(settings.BASE_URL) or not (settings.DEPLOYED or is_this_machine(settings.HOST)):
         hint = "Put a TLS proxy in front, and set RAPTOR_BASE_URL to its https:// address."
         yield "E003", "Passwords and patient data would cross the network in plain HTTP.", hint
     if "*" in settings.ALLOWED_HOSTS:
@@ -50,17 +50,5 @@ def _single_sign_on_problems() -> Iterator[tuple[str, str, str]]:
     if any(needed.values()) and (unset := [f"RAPTOR_OIDC_{name}" for name, value in needed.items() if not value]):
         yield "E007", "Single sign-on is only partly set up.", f"Set {', '.join(unset)}."
     for name, address in addresses.items():
-        if address and not _is_private(address):
+        if address and not is_private(address):
             yield "E008", f"RAPTOR_OIDC_{name} is not encrypted.", "Give its https:// address."
-
-
-def _is_private(address: str) -> bool:
-    parts = urlsplit(address)
-    return parts.scheme == "https" or (parts.scheme == "http" and _is_this_machine(parts.hostname or ""))
-
-
-def _is_this_machine(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import DatabaseError
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -12,8 +10,7 @@ from prometheus_client.registry import Collector
 
 from raptor_review.insights.present import present
 from raptor_review.jobs import liveness
-
-PROBE = "readiness-probe"
+from raptor_review.storage.outages import storage_fault
 
 
 class _Gauges(Collector):
@@ -50,11 +47,7 @@ def readiness() -> dict[str, bool]:
         parts = {"database": True, "workers": all(workers.alive for workers in liveness.workers())}
     except DatabaseError:
         parts = {"database": False, "workers": False}
-    try:
-        default_storage.delete(default_storage.save(PROBE, ContentFile(b"ready")))
-    except OSError:
-        return parts | {"storage": False}
-    return parts | {"storage": True}
+    return parts | {"storage": not storage_fault()}
 
 
 def _family(

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from celery.exceptions import SoftTimeLimitExceeded
+from django.db import InterfaceError, OperationalError
 
 from audit.trail import record
 from extraction.documents import Refused
@@ -21,6 +22,7 @@ from raptor_review.logs import without_its_text
 from raptor_review.referrals import workflow
 from raptor_review.referrals.page_images import store_image
 from raptor_review.referrals.workflow.readings import WORKER
+from raptor_review.storage.outages import is_outage
 
 if TYPE_CHECKING:
     from extraction.pipeline import Extractor
@@ -30,6 +32,7 @@ logger = logging.getLogger(__name__)
 # Seconds to wait before each further try. An engine that is away gets longer than a fault, which will likely recur.
 WAITS_FOR_THE_ENGINE = (10, 30, 90, 180)
 WAITS_AFTER_A_FAULT = (2, 10)
+WAIT_FOR_STORAGE = timedelta(seconds=15)
 
 
 def run(referral_id: int) -> None:
@@ -49,9 +52,15 @@ def run(referral_id: int) -> None:
             logger.warning("Referral %s: %s", referral_id, error)
             waits = WAITS_FOR_THE_ENGINE if isinstance(error, EngineUnavailable) else ()
             _fail(lease, f"The model could not be used. {error}", waits)
+        except (InterfaceError, OperationalError) as error:
+            # Nothing can be written now. The lease runs out, as it does after a restart.
+            logger.warning("Referral %s: the database went away (%s).", referral_id, type(error).__name__)
         except Exception as error:
             logger.error("Referral %s could not be read:\n%s", referral_id, without_its_text(error))
-            _fail(lease, f"The reader failed on this referral ({type(error).__name__}).", WAITS_AFTER_A_FAULT)
+            if is_outage(error):
+                _wait_for_storage(lease)
+            else:
+                _fail(lease, f"The reader failed on this referral ({type(error).__name__}).", WAITS_AFTER_A_FAULT)
 
 
 @lru_cache(maxsize=1)
@@ -82,6 +91,12 @@ def _extract(lease: Lease) -> None:
     with lease.writing() as job:
         job.delete()
         workflow.record_extraction(referral, extraction, extractor.engine_name, extractor.model_version)
+
+
+def _wait_for_storage(lease: Lease) -> None:
+    """For as long as it takes, and using up no tries: a person could not see the pages either."""
+    with lease.writing() as job:
+        leases.try_later(job, WAIT_FOR_STORAGE)
 
 
 def _fail(lease: Lease, reason: str, waits: tuple[int, ...] = ()) -> None:

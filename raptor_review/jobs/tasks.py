@@ -5,6 +5,7 @@ from django.conf import settings
 
 from raptor_review.celery import Queue, app, every
 from raptor_review.jobs import leases, liveness, queue, running
+from raptor_review.storage.leftovers import remove_leftovers
 
 
 @app.task(
@@ -16,10 +17,10 @@ def extract(referral_id: int) -> None:
 
 
 @every(5)
-def recover_jobs(all_of_them: bool = False) -> None:
+def recover_jobs() -> None:
     """Whatever was lost, whether a worker or a message, is made good from the database."""
     leases.recover_expired()
-    queue.resend_waiting(all_of_them=all_of_them)
+    queue.resend_waiting()
 
 
 @every(liveness.PULSE_SECONDS)
@@ -31,10 +32,17 @@ def send_pulses() -> None:
 @app.task
 def pulse(queue_name: str) -> None:
     liveness.note_alive(queue_name)
+    if queue_name == Queue.EXTRACTION:
+        # A pulse expires behind a backlog. This one got through, so a job that still waits may have lost its message.
+        queue.resend_waiting(all_of_them=True)
+
+
+@every(600)
+def tidy_storage() -> None:
+    remove_leftovers()
 
 
 @signals.worker_ready.connect
 def _catch_up(**_: Any) -> None:
     if Queue.EXTRACTION in app.amqp.queues.consume_from:
-        recover_jobs.delay(all_of_them=True)
-        send_pulses.delay()
+        send_pulses()

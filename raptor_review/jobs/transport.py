@@ -17,9 +17,10 @@ class Channel(filesystem.Channel):
 
     def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:  # type: ignore[override]
         # kombu writes in place, so a worker can take half a message and stop on it.
-        with tempfile.NamedTemporaryFile("w", dir=self.data_folder_out, delete=False) as draft:
+        with tempfile.NamedTemporaryFile("w", dir=self.data_folder_out) as draft:
             draft.write(dumps(payload))
-        Path(draft.name).rename(Path(self.data_folder_out) / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
+            draft.flush()
+            Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg").hardlink_to(draft.name)
 
 
 class Transport(filesystem.Transport):

@@ -26,8 +26,9 @@ HOST = environment.text("HOST", "127.0.0.1")
 PORT = environment.number("PORT", 8000, low=1, high=65535)
 BASE_URL = environment.text("BASE_URL", f"http://127.0.0.1:{PORT}").rstrip("/")
 WEB_WORKERS = environment.number("WEB_WORKERS", 2, low=1, high=64)
-EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 1, low=1, high=64)
 ENGINE = environment.choice("ENGINE", ENGINE_NAMES, DEFAULT_ENGINE)
+# With two, one slow file holds up nobody. The other engines' models are too large to load twice unasked.
+EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 2 if ENGINE == DEFAULT_ENGINE else 1, low=1, high=64)
 MODEL = environment.text("MODEL")
 EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 900 if ENGINE == DEFAULT_ENGINE else 3600, low=1)
 
@@ -62,15 +63,6 @@ LOGIN_REDIRECT_URL = "/"
 DATABASES = {"default": services.database(environment.text("DATABASE_URL"))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 BROKER = services.broker(environment.text("REDIS_URL"))
-
-MEDIA_ROOT = environment.data_folder("files")
-FILE_UPLOAD_TEMP_DIR = environment.data_folder("uploads")
-FILE_UPLOAD_PERMISSIONS = 0o600
-FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-STORAGES = {
-    "default": {"BACKEND": "raptor_review.referrals.storage.DurableStorage"},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-}
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]

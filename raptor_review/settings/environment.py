@@ -3,11 +3,13 @@
 Names are given without their prefix. RAPTOR_NAME_FILE names a file that holds the value, and an empty value is unset.
 """
 
+import ipaddress
 import os
 import tempfile
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
@@ -51,6 +53,21 @@ def number(name: str, default: int, *, low: int = 0, high: int = 1_000_000_000) 
 def words(name: str) -> list[str]:
     """A list with commas between its items."""
     return [word.strip() for word in text(name).split(",") if word.strip()]
+
+
+def is_private(address: str) -> bool:
+    """Whether what is sent to this URL is hidden from the network."""
+    parts = urlsplit(address)
+    if not parts.hostname:
+        return False
+    return parts.scheme == "https" or (parts.scheme == "http" and is_this_machine(parts.hostname))
+
+
+def is_this_machine(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
 
 
 DATA_DIR = Path(text("DATA_DIR") or platformdirs.user_data_dir("raptor-review")).expanduser().resolve()

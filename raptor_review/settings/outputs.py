@@ -3,21 +3,21 @@
 from urllib.parse import urlsplit
 
 import environ
-import httpx
 from django.core.exceptions import ImproperlyConfigured
 
 from raptor_review.settings import base, environment
 
-_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 _SHORTEST_SECRET = 32
 
 
 def _check_webhook(url: str, secret: str) -> None:
+    import httpx  # Slow to import, and most commands have no other use for it.
+
     try:
-        address = httpx.URL(url)
+        httpx.URL(url)
     except httpx.InvalidURL as error:
         raise ImproperlyConfigured(f"RAPTOR_WEBHOOK_URL is not an address: {error}") from error
-    if not (address.host and address.scheme == "https" or address.scheme == "http" and address.host in _THIS_MACHINE):
+    if not environment.is_private(url):
         raise ImproperlyConfigured("RAPTOR_WEBHOOK_URL must start with https://, as patient data is sent to it.")
     if len(secret) < _SHORTEST_SECRET:
         raise ImproperlyConfigured(f"Set RAPTOR_WEBHOOK_SECRET to {_SHORTEST_SECRET} or more random characters.")

@@ -23,7 +23,9 @@ def database(url: str) -> dict[str, Any]:
         }
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured("RAPTOR_DATABASE_URL must start with postgresql://. Leave it unset for SQLite.")
-    return kept_open | environ.Env.db_url_config(url)
+    server = environ.Env.db_url_config(url)
+    # Without a limit, a server that has gone silent holds each request for minutes.
+    return kept_open | server | {"OPTIONS": {"connect_timeout": 5} | server.get("OPTIONS", {})}
 
 
 def broker(url: str) -> dict[str, Any]:
@@ -37,4 +39,5 @@ def broker(url: str) -> dict[str, Any]:
         }
     if not url.startswith(("redis://", "rediss://")):
         raise ImproperlyConfigured("RAPTOR_REDIS_URL must start with redis:// or rediss://. Leave it unset for none.")
-    return {"broker_url": url, "broker_transport_options": {"socket_connect_timeout": 1, "max_retries": 1}}
+    patience = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 1}
+    return {"broker_url": url, "broker_transport_options": patience}

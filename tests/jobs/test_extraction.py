@@ -1,5 +1,6 @@
 """The job's handling of each way that extraction can go. A scripted reader brings each about on cue."""
 
+import errno
 import json
 import sys
 from datetime import timedelta
@@ -146,6 +147,13 @@ def test_after_bounded_tries_a_person_gets_the_scan_an_empty_form_and_the_reason
     assert "Okafor" not in caplog.text
 
 
+def test_a_full_disk_uses_up_no_tries_but_a_lost_file_goes_to_a_person(reader):
+    reader.on_page, referral = raising(OSError(errno.ENOSPC, "Full")), arrive()
+    assert {run(referral).status for _ in range(4)} == {Status.EXTRACTING}
+    default_storage.delete(referral.sources.get().document.file.name)
+    assert "FileNotFoundError" in [run(referral) for _ in range(3)][-1].failure
+
+
 def test_a_broken_installation_does_not_strand_the_referral(monkeypatch):
     monkeypatch.undo()
     monkeypatch.setitem(sys.modules, "extraction.pipeline", None)
@@ -234,6 +242,13 @@ def test_a_lost_message_is_sent_again_less_and_less_often(sent, django_capture_o
         tasks.recover_jobs()
         waits.append(round((Job.objects.get().resend_at - timezone.now()) / timedelta(minutes=1)))
     assert (sent, waits) == ([[referral.pk]] * 4, [1, 2, 4])
+
+
+def test_a_pulse_that_gets_through_brings_back_a_lost_message_at_once(sent):
+    referral = arrive()
+    Job.objects.update(resend_at=timezone.now() + queue.SLOWEST_RESEND)
+    tasks.pulse("extraction")
+    assert sent == [[referral.pk]]
 
 
 def test_a_broker_that_is_down_does_not_fail_the_intake(monkeypatch, django_capture_on_commit_callbacks):

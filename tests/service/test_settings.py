@@ -40,7 +40,7 @@ def test_a_secret_can_come_from_a_file(monkeypatch, tmp_path):
 
 def test_urls_choose_the_servers_and_are_never_echoed():
     database = services.database("postgresql://raptor:p%40ss@127.0.0.1/raptor?sslmode=require")
-    assert (database["PASSWORD"], database["OPTIONS"]) == ("p@ss", {"sslmode": "require"})
+    assert (database["PASSWORD"], database["OPTIONS"]["sslmode"]) == ("p@ss", "require")
     for choose in (services.database, services.broker):
         with pytest.raises(ImproperlyConfigured) as refusal:
             choose("mysql://raptor:hush@127.0.0.1/raptor")
