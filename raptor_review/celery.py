@@ -18,6 +18,7 @@ class Queue(StrEnum):
     EXTRACTION = "extraction"
     SHORT = "short"
     LONG = "long"
+    TRAINING = "training"
 
 
 app = Celery("raptor_review")

@@ -50,6 +50,7 @@ def _use_demo_settings() -> None:
     folder = platformdirs.user_data_path("raptor-review-demo") / (os.environ.get("RAPTOR_ENGINE") or "compact")
     os.environ["RAPTOR_DATA_DIR"] = os.environ.get("RAPTOR_DATA_DIR") or str(folder)
     os.environ.setdefault("RAPTOR_REQUIRE_MFA", "false")
+    os.environ.setdefault("RAPTOR_FIRST_CHECKS", "0")
 
 
 def _run_in_django() -> int:

@@ -32,6 +32,7 @@ class Permission(Enum):
     VIEW_DASHBOARD = auto()
     READ_METRICS = auto()
     EXPORT_TRAINING = auto()
+    VIEW_MODELS = auto()
     MANAGE_OPT_OUTS = auto()
     VIEW_AUDIT = auto()
     MANAGE_PEOPLE = auto()
@@ -53,6 +54,7 @@ ROLES: dict[Permission, set[Role]] = {
     Permission.VIEW_DASHBOARD: {Role.LEAD},
     Permission.READ_METRICS: {Role.LEAD, Role.ADMIN},
     Permission.EXPORT_TRAINING: {Role.DATA},
+    Permission.VIEW_MODELS: {Role.DATA, Role.ADMIN},
     Permission.MANAGE_OPT_OUTS: {Role.DATA, Role.ADMIN},
     Permission.VIEW_AUDIT: {Role.ADMIN},
     Permission.MANAGE_PEOPLE: {Role.ADMIN},

@@ -9,7 +9,9 @@ from raptor_review.celery import Queue
 from raptor_review.service.supervisor import Program
 
 # `serve` warns of running as root in one line, which each worker would repeat in seven.
-_CELERY = ("-Wignore:You're running the worker with superuser", "-m", "celery", "--quiet", "--app=raptor_review.celery")
+_QUIET_AS_ROOT = "-Wignore:You're running the worker with superuser"
+# `serve` has just made Django's checks, which import every view.
+_CELERY = (_QUIET_AS_ROOT, "-m", "celery", "--quiet", "--skip-checks", "--app=raptor_review.celery")
 
 
 def web_server(listener: socket.socket) -> Program:
@@ -22,7 +24,7 @@ def web_server(listener: socket.socket) -> Program:
 
 
 def worker(queue: Queue) -> Program:
-    processes = {Queue.EXTRACTION: settings.EXTRACTION_WORKERS, Queue.SHORT: 3, Queue.LONG: 1}[queue]
+    processes = {Queue.EXTRACTION: settings.EXTRACTION_WORKERS, Queue.SHORT: 3}.get(queue, 1)
     options = (
         f"--queues={queue}",
         f"--hostname={queue}@%h",

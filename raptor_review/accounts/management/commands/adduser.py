@@ -14,6 +14,7 @@ from raptor_review.database import migrate
 
 class Command(BaseCommand):
     help = "Add a person, or another system. With neither --token nor --password-stdin, it asks for a password."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")

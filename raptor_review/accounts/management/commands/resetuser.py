@@ -10,6 +10,7 @@ from raptor_review.accounts.models import User
 
 class Command(BaseCommand):
     help = "Let someone back in when no admin can: unlock them, reset their second factor, print a temporary password."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME")

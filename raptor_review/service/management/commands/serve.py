@@ -1,48 +1,80 @@
 import os
 import socket
+from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from audit import checkpoints
+from audit.chain import Tampered
 from raptor_review.celery import Queue
 from raptor_review.database import migrate
 from raptor_review.oversight.configuration import record_changes
 from raptor_review.service import programs
+from raptor_review.service.health import files_are_elsewhere
 from raptor_review.service.supervisor import Supervisor
+
+WEB, BEAT, WATCH = "web", "beat", "watch"
+PARTS = (WEB, *(queue.value for queue in Queue), BEAT, WATCH)
 
 
 class Command(BaseCommand):
     help = "Bring the database up to date, then run the web server, the workers and their scheduler until Ctrl-C."
     requires_system_checks = ()
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: CommandParser) -> None:
+        about = f"run only these parts, of: {', '.join(PARTS)}"
+        parser.add_argument("--only", dest="parts", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=about)
+
+    def handle(self, *, parts: list[str], **_: Any) -> None:
         if os.geteuid() == 0:
             self.stderr.write("This is running as root. Give a real site a user of its own.")
-        with _listen() as listener:
-            migrate()
-            self.check(databases=["default"])
-            record_changes()
-            greeting = self.prepare()
+        with ExitStack() as stack:
+            listener = stack.enter_context(_listen()) if WEB in parts else None
+            self._get_ready()
+            greeting = f"Running: {', '.join(parts)}."
+            if listener:
+                record_changes()
+                greeting = f"RAPTOR Review is at {settings.BASE_URL}/\n{self.prepare()}"
             connection.close()
-            with Supervisor() as supervisor:
+            supervisor = stack.enter_context(Supervisor())
+            if listener:
                 supervisor.start(programs.web_server(listener))
-                supervisor.start(programs.worker(Queue.SHORT))
-                self.stdout.write(f"RAPTOR Review is at {settings.BASE_URL}/\n{greeting}\nCtrl-C stops it.")
-                self.stdout.flush()
-                if supervisor.run_once(programs.model_fetcher()):
-                    self.stderr.write("The models are not ready. Until they are, referrals go to a person unread.")
-                for program in (programs.worker(Queue.EXTRACTION), programs.beat(), programs.worker(Queue.LONG)):
-                    supervisor.start(program)
-                supervisor.start(programs.duty_alerts())
-                supervisor.keep_running()
-        checkpoints.take()
+            self.stdout.write(f"{greeting}\nCtrl-C stops it.")
+            self.stdout.flush()
+            self._start_the_rest(supervisor, parts)
+            supervisor.keep_running()
+        if Queue.SHORT in parts:
+            _sign_the_trail()
 
     def prepare(self) -> str:
         """Anything to do once the database is ready. Returns what to tell whoever started it."""
         return f"Its data is in {settings.DATA_DIR}. Add people with: raptor adduser NAME --role ROLE"
+
+    def _get_ready(self) -> None:
+        migrate()
+        self.check(databases=["default"])
+        if files_are_elsewhere():
+            raise CommandError(
+                "The database's documents are not in this storage. Every part of a site needs the same "
+                "RAPTOR_S3_URL, or the same RAPTOR_DATA_DIR. To move the files, back up and restore."
+            )
+
+    def _start_the_rest(self, supervisor: Supervisor, parts: list[str]) -> None:
+        """What needs no model starts first, since a download can be slow."""
+        if Queue.SHORT in parts:
+            supervisor.start(programs.worker(Queue.SHORT))
+        if BEAT in parts:
+            supervisor.start(programs.beat())
+        if Queue.EXTRACTION in parts and supervisor.run_once(programs.model_fetcher()):
+            self.stderr.write("The models are not ready. Until they are, referrals go to a person unread.")
+        for queue in Queue:
+            if queue in parts and queue != Queue.SHORT:
+                supervisor.start(programs.worker(queue))
+        if WATCH in parts:
+            supervisor.start(programs.duty_alerts())
 
 
 def _listen() -> socket.socket:
@@ -53,3 +85,10 @@ def _listen() -> socket.socket:
     except OSError as error:
         place = f"{settings.HOST}, port {settings.PORT}"
         raise CommandError(f"Cannot listen on {place}: {error.strerror}. Choose another with RAPTOR_PORT.") from error
+
+
+def _sign_the_trail() -> None:
+    try:
+        checkpoints.take()
+    except Tampered as error:
+        raise CommandError(f"Stopped. The audit trail does not verify, so its end was not signed. {error}") from error
