@@ -13,7 +13,7 @@ from django.utils import timezone
 from audit import checkpoints
 from audit.chain import Link, json_text, with_first_member
 from audit.reading import BATCH, Filter, batches, links
-from audit.signing import signed_line
+from audit.signing import fingerprint, own_public_key, signed_line
 from audit.spreadsheet import csv_lines
 from audit.trail import Actor, record, timestamp
 
@@ -44,6 +44,7 @@ def export(actor: Actor, chosen: Filter, *, patient_values: bool = False, as_csv
         "at": timestamp(timezone.now()),
         "head": {"sequence": own_entry.sequence, "hash": own_entry.hash},
         "fault": fault,
+        "signed_by": fingerprint(own_public_key()),
     }
     return Export(_json_lines(batches(entries), heading | asked), fault)
 

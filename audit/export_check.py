@@ -1,5 +1,6 @@
 """Checking an exported trail, with nothing but the file and the public key."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -8,11 +9,16 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from audit.chain import Tampered, digest, with_first_member
 from audit.export import FORMAT
-from audit.signing import signed_statement
+from audit.signing import fingerprint, signed_statement
 from audit.verification import START, Position, check_follows
 
 _LONGEST_LINE = 16 * 2**20
 _AFTER_THE_HASH = len('{"hash":"",') + 64
+_SIGNED_BY = re.compile(rb'"signed_by":"([0-9a-f]{16})"')
+
+
+class OtherKey(Tampered):
+    """Either the wrong key was given, or a forger signed the file afresh. Nothing in the file can say which."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +56,8 @@ def _next_manifest(line: bytes, key: Ed25519PublicKey, before: dict[str, Any] | 
     place = f"after entry {last.sequence}" if before else "on the first line"
     manifest = signed_statement(line, "manifest", key)
     if manifest is None:
+        if not before and (named := _SIGNED_BY.search(line)) and named[1].decode() != fingerprint(key):
+            raise OtherKey(f"It says that key {named[1].decode()} signed it, and this is key {fingerprint(key)}.")
         raise Tampered(f"The manifest {place} is missing, was altered, or was not signed with this key.")
     if manifest["format"] != FORMAT:
         raise ValueError(f"This export is in format {manifest['format']}, and this version reads format {FORMAT}.")

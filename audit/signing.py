@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from django.conf import settings
 
-from audit.chain import with_first_member
+from audit.chain import digest, with_first_member
 
 _SIGNATURE = slice(len('{"signature":"'), len('{"signature":"') + 88)
 
@@ -26,6 +26,11 @@ def own_public_key() -> Ed25519PublicKey:
 
 def own_public_key_pem() -> bytes:
     return own_public_key().public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo)
+
+
+def fingerprint(key: Ed25519PublicKey) -> str:
+    """Enough to tell two keys apart, and of no use for checking a signature."""
+    return digest(key.public_bytes_raw())[:16]
 
 
 def read_public_key(path: Path) -> Ed25519PublicKey:

@@ -122,11 +122,12 @@ def test_windows_line_endings_do_no_harm():
     assert verify([line.replace(b"\n", b"\r\n") for line in exported(patient_values=True)]).entries == 11
 
 
-def test_an_export_signed_with_another_key_is_refused(settings):
-    lines = exported()
+def test_an_export_signed_with_another_key_is_refused_as_that(settings, tmp_path):
+    (tmp_path / "trail").write_bytes(b"".join(exported()))
     settings.AUDIT_SIGNING_KEY = "ab" * 32
-    with pytest.raises(Tampered, match="not signed with this key"):
-        verify(lines)
+    with pytest.raises(CommandError, match="not signed with this data folder's key.*--public-key") as raised:
+        call_command("audit_verify", str(tmp_path / "trail"))
+    assert raised.value.returncode == 1
 
 
 def test_a_signature_does_not_launder_a_rewritten_database(rewrite, tmp_path):

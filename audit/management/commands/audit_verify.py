@@ -8,7 +8,7 @@ from django.db import DatabaseError, connection
 from audit import triggers
 from audit.chain import Tampered
 from audit.checkpoints import verify_database
-from audit.export_check import verify_file
+from audit.export_check import OtherKey, verify_file
 from audit.signing import own_public_key, read_public_key
 
 
@@ -29,6 +29,12 @@ class Command(BaseCommand):
         try:
             key = read_public_key(public_key) if public_key else own_public_key()
             self.stdout.write(_check_file(file, key) if file else self._check_database(checkpoints, key))
+        except OtherKey as error:
+            used = public_key or "this data folder's key"
+            raise CommandError(
+                f"This export was not signed with {used}. {error} Give the exporting site's audit-key.pub with "
+                "--public-key. If that is the key that you gave, the file is not that site's own."
+            ) from error
         except Tampered as error:
             raise CommandError(f"The trail does not verify. {error}") from error
         except (OSError, ValueError, DatabaseError) as error:
