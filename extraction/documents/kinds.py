@@ -137,7 +137,7 @@ def email_start(data: bytes) -> int:
 
 
 def _is_email(data: bytes) -> bool:
-    headers = _MAIL_HEADERS.match(data, email_start(data), 256 * 1024)
+    headers = _MAIL_HEADERS.match(b"\n".join([*data[email_start(data) : 256 * 1024].splitlines(), b""]))
     names = re.findall(
         rb"(?im)^(from|to|date|subject|received|message-id|mime-version):", headers[0] if headers else b""
     )

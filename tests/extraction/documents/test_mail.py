@@ -17,7 +17,7 @@ def contents(email):
 
 
 @pytest.mark.parametrize("prefix", [b"", b"\xef\xbb\xbf", b"\r\n", b"From gp Mon Mar  2 09:30:00 2026\n"])
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_saved_email_gives_its_words_files_and_the_servers_time(prefix, line_end):
     attached = {"Siân.pdf": files.pdf()}
     stamps = {"Received": "from a by b; Mon, 2 Mar 2026 10:30:00 +0100", "Date": "Sun, 1 Feb 2026 00:00:00 +0000"}
