@@ -45,6 +45,13 @@ def test_the_same_bytes_again_are_a_resend_that_keeps_the_earliest_time():
     assert first.referral.sources.get().document.read() == b"blood results"
 
 
+def test_resending_a_split_file_moves_the_clock_of_each_part(clinician):
+    whole, yesterday = make_referral(pages=2), timezone.now() - timedelta(days=1)
+    workflow.split(whole, clinician, [[1], [2]])
+    workflow.receive([stored(whole.sources.get().document.read())], Origin(ACTOR, yesterday))
+    assert [part.received_at for part in whole.parts.all()] == [yesterday, yesterday]
+
+
 def test_a_resend_with_new_words_stops_a_sign_off_that_has_not_seen_them(clinician):
     referral = make_referral()
     same_file = [stored(referral.sources.get().document.read())]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -19,7 +19,7 @@ from raptor_review.referrals.models import OPEN, Document, Note, Receipt, Referr
 from raptor_review.referrals.workflow.clock import clock_from, keep_earliest
 from raptor_review.referrals.workflow.errors import Invalid, storable
 from raptor_review.referrals.workflow.readings import return_to_extraction
-from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, moving
+from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, locked, moving, moving_locked
 
 # The entries with which a referral begins.
 BEGINNINGS = RECEIVED, SPLIT_OFF = "document.received", "referral.split_off"
@@ -75,14 +75,7 @@ def receive(files: Sequence[StoredFile], origin: Origin) -> Received:
     for document in documents:
         holders = holders.filter(sources__document=document)
     if earlier := holders.order_by("id").first():
-        with moving(earlier, Move.RESEND, origin.actor) as change:
-            keep_earliest(change, origin.received_at)
-            # New words may be a late result, so nobody who opened the referral before they came may sign it off.
-            if change.referral.status in OPEN and _has_new_words(change.referral, origin):
-                change.new_version()
-            for details, values in _receipts(change.referral, documents, Receipt.Kind.RESEND, origin):
-                change.record(patient_values=values, **details)
-        return Received(change.referral, is_new=False)
+        return Received(_resend(earlier, documents, origin), is_new=False)
     referral = Referral.objects.create(schema_version=remember(current_schema()), route=origin.actor.route, **clock)
     Source.objects.bulk_create(Source(referral=referral, document=document) for document in documents)
     for details, values in _receipts(referral, documents, Receipt.Kind.FIRST, origin):
@@ -132,6 +125,31 @@ def split(
         for new in made:
             record(SPLIT_OFF, person.actor, subject=str(new.pk), details={"from": referral.pk})
     return made
+
+
+def _resend(referral: Referral, documents: dict[Document, StoredFile], origin: Origin) -> Referral:
+    # Every lock is taken before the first entry takes the trail's.
+    referral = locked(referral.pk)
+    parts = list(_parts_of(referral))
+    with moving_locked(referral, Move.RESEND, origin.actor) as change:
+        keep_earliest(change, origin.received_at)
+        # New words may be a late result, so nobody who opened the referral before they came may sign it off.
+        if referral.status in OPEN and _has_new_words(referral, origin):
+            change.new_version()
+        for details, values in _receipts(referral, documents, Receipt.Kind.RESEND, origin):
+            change.record(patient_values=values, **details)
+    for part in parts:
+        with moving_locked(part, Move.RESEND, origin.actor) as change:
+            keep_earliest(change, origin.received_at)
+    return referral
+
+
+def _parts_of(whole: Referral) -> Iterator[Referral]:
+    """Locked, with the parts of any that was split again."""
+    if whole.status == Status.SPLIT:
+        for part in whole.parts.filter(status__in=KEPT).select_for_update(no_key=True).order_by("id"):
+            yield part
+            yield from _parts_of(part)
 
 
 def _has_new_words(referral: Referral, origin: Origin) -> bool:
