@@ -21,6 +21,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
+    "raptor_review.review.bundles.Bundles",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "raptor_review.accounts.middleware.PrivateReplies",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -142,6 +142,9 @@ def test_the_queue_updates_by_itself_and_its_pages_pass_axe(screen):
     for path in ("queue/flags/", f"referrals/{held.pk}/outcomes/hold/", f"referrals/{reading.pk}/"):
         page.goto(f"{screen.address}/{path}")
         assert_accessible(page)
-    page.context.set_offline(True)
-    page.clock.fast_forward(2_000)
-    expect(page.get_by_text("This page has stopped updating")).to_be_visible()
+    for path in (f"referrals/{reading.pk}/", "queue/"):
+        page.context.set_offline(False)
+        page.goto(f"{screen.address}/{path}")
+        page.context.set_offline(True)
+        page.clock.fast_forward(6_000)
+        expect(page.get_by_text("This page has stopped updating")).to_be_visible()

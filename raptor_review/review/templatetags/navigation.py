@@ -1,10 +1,13 @@
 """The main menu. Each link is shown to the people whom its page lets in."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from django import template
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, resolve, reverse
+from django.urls import resolve, reverse
 
 from raptor_review.accounts.access import may_open
 
@@ -34,15 +37,14 @@ class Link:
 
 
 def links_for(request: HttpRequest) -> list[Link]:
-    links = []
-    for name, label in MENU.items():
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
-        if may_open(request.user, resolve(url).func):
-            links.append(Link(label, url, request.path.startswith(url)))
-    return links
+    return [
+        Link(label, url, request.path.startswith(url)) for label, url, view in _pages() if may_open(request.user, view)
+    ]
+
+
+@cache
+def _pages() -> list[tuple[str, str, Callable[..., Any]]]:
+    return [(label, reverse(name), resolve(reverse(name)).func) for name, label in MENU.items()]
 
 
 @register.simple_tag(takes_context=True)

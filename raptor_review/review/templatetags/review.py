@@ -5,6 +5,7 @@ from datetime import datetime
 from django import template
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from extraction.results import Reason
 from raptor_review.referrals.models import OPEN, Referral, Status
@@ -71,5 +72,4 @@ def status_tag(referral: Referral) -> str:
 @register.filter
 def rectangle(box: list[float]) -> str:
     left, top, right, bottom = box
-    sizes = (f"{fraction:.3%}" for fraction in (left, top, right - left, bottom - top))
-    return format_html('x="{}" y="{}" width="{}" height="{}"', *sizes)
+    return SafeString(f'x="{left:.3%}" y="{top:.3%}" width="{right - left:.3%}" height="{bottom - top:.3%}"')

@@ -1,6 +1,5 @@
 """The review screen. Opening it claims nothing: "Next", or a first decision, does."""
 
-from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -20,8 +19,6 @@ from raptor_review.review.presenting import contents_of, patient_of, sections_of
 from raptor_review.review.viewing import record_view_unless_recent
 
 DUPLICATES_SHOWN = 3
-# Named in the page's head, so that the browser fetches them together and not one import after another.
-MODULES = sorted(f"js/review/{path.name}" for path in (settings.ASSETS_DIR / "static/js/review").glob("*.js"))
 
 
 @requires(Permission.VIEW_REFERRALS)
@@ -62,7 +59,6 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
     }
     context |= {
         "state": state,
-        "modules": ["js/csrf.js", *MODULES],
         "sections": sections,
         "sheets": [(page, [f for f in fields if f["box"] and f["page"] == n]) for n, page in enumerate(pages, 1)],
         "number_field": referral.schema.with_role(Role.PATIENT_ID),

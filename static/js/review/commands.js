@@ -3,31 +3,32 @@
 
 import { sketch } from "./boxes.js";
 import { showHistory } from "./dialogs.js";
-import * as editing from "./editing.js";
+import {
+  addNote, cancel, chooseOption, confirm, current, decideAndMoveOn, keep, select, step,
+  stepOption, supply, type, typeOption, undoField, undoLast,
+} from "./editing.js";
 import { discard } from "./outbox.js";
 import { nudge, setPanning, togglePlacing } from "./pointing.js";
 import { byId, canEdit, referral, screen } from "./record.js";
 import { inputOf } from "./rows.js";
 import { openSignOff } from "./signoff.js";
-import * as viewer from "./viewer.js";
-
-const { current, select } = editing;
+import { fitWidth, pageAt, reveal, rotate, scan, showPage, zoomBy } from "./viewer.js";
 
 const LOOKING = {
-  confirm: () => editing.confirm(),
-  cancel: editing.cancel,
-  next: () => editing.step(1),
-  previous: () => editing.step(-1),
-  "zoom-in": () => viewer.zoomBy(1.25),
-  "zoom-out": () => viewer.zoomBy(0.8),
-  fit: viewer.fitWidth,
-  "rotate-left": () => viewer.rotate(-1),
-  "rotate-right": () => viewer.rotate(1),
-  "next-page": () => viewer.showPage(viewer.pageAt(viewer.scan.getBoundingClientRect().top + 30) + 1),
-  "previous-page": () => viewer.showPage(viewer.pageAt(viewer.scan.getBoundingClientRect().top + 30) - 1),
-  "hide-boxes": () => byId("hide-boxes").setAttribute("aria-pressed", viewer.scan.classList.toggle("bare")),
+  confirm: () => confirm(),
+  cancel,
+  next: () => step(1),
+  previous: () => step(-1),
+  "zoom-in": () => zoomBy(1.25),
+  "zoom-out": () => zoomBy(0.8),
+  fit: fitWidth,
+  "rotate-left": () => rotate(-1),
+  "rotate-right": () => rotate(1),
+  "next-page": () => showPage(pageAt(scan.getBoundingClientRect().top + 30) + 1),
+  "previous-page": () => showPage(pageAt(scan.getBoundingClientRect().top + 30) - 1),
+  "hide-boxes": () => byId("hide-boxes").setAttribute("aria-pressed", scan.classList.toggle("bare")),
   history: showHistory,
-  note: editing.addNote,
+  note: addNote,
   keys: () => byId("keys-dialog").showModal(),
   reload: () => location.reload(),
   discard,
@@ -35,15 +36,15 @@ const LOOKING = {
 
 const EDITING = {
   edit: startTyping,
-  clear: () => editing.decideAndMoveOn("clear"),
-  "cannot-read": () => editing.decideAndMoveOn("cannot_read"),
-  supply: editing.supply,
-  undo: editing.undoField,
-  "undo-last": editing.undoLast,
+  clear: () => decideAndMoveOn("clear"),
+  "cannot-read": () => decideAndMoveOn("cannot_read"),
+  supply,
+  undo: undoField,
+  "undo-last": undoLast,
   place: togglePlacing,
-  keep: editing.keep,
-  "next-option": () => editing.stepOption(1),
-  "previous-option": () => editing.stepOption(-1),
+  keep,
+  "next-option": () => stepOption(1),
+  "previous-option": () => stepOption(-1),
   "sign-off": openSignOff,
 };
 
@@ -91,7 +92,7 @@ function nameOf(event) {
 /** A character typed on a row replaces the value, as in a spreadsheet. The browser puts the character in. */
 function typeOver(event, name) {
   if (current().options.length) {
-    if (name.length === 1) editing.typeOption(name);
+    if (name.length === 1) typeOption(name);
   } else if (name.length === 1 || ["Backspace", "Dead", "Process", "Ctrl+v"].includes(name)) {
     inputOf(screen.selected).focus();
     inputOf(screen.selected).select();
@@ -112,7 +113,7 @@ document.addEventListener("keydown", (event) => {
   if (!typing && arrow && screen.placing) {
     const steps = event.ctrlKey || event.metaKey ? 10 : 1;
     nudge(arrow[0] * steps, arrow[1] * steps, event.shiftKey);
-  } else if (onRow && arrow && event.shiftKey) viewer.scan.scrollBy(80 * arrow[0], 80 * arrow[1]);
+  } else if (onRow && arrow && event.shiftKey) scan.scrollBy(80 * arrow[0], 80 * arrow[1]);
   else if (onRow && name === " ") setPanning(true);
   else if (command) (!event.repeat || REPEATABLE.has(command)) && run(command);
   else return onRow && canEdit() && typeOver(event, name);
@@ -125,7 +126,7 @@ document.addEventListener("focusin", ({ target }) => {
   const key = target.closest(".row")?.dataset.key;
   if (key && key !== screen.selected) select(key, { focus: false });
 });
-document.addEventListener("input", ({ target }) => target.matches(".value") && editing.type(target.value));
+document.addEventListener("input", ({ target }) => target.matches(".value") && type(target.value));
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-do], [data-goto], [data-nudge], [data-unused], .option, .crop");
@@ -136,12 +137,12 @@ document.addEventListener("click", (event) => {
   const key = goto ?? control.closest(".row")?.dataset.key;
   // After a click the keys go on working on the field. A keyboard user who tabbed to a button stays on it.
   if (key || event.detail) select(key ?? screen.selected, { show: Boolean(key) });
-  if (control.matches(".option")) editing.chooseOption(control.value);
+  if (control.matches(".option")) chooseOption(control.value);
   else if (steps) nudge(...JSON.parse(steps));
   else if (command) run(command);
   else if (unused) {
     const { page, box } = referral.unused[unused];
-    viewer.reveal(page, box);
+    reveal(page, box);
     sketch(page, box, "dragged");
   }
 });

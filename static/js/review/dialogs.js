@@ -2,7 +2,7 @@
 
 import { byId, changed, fields, referral, screen } from "./record.js";
 
-function open(name, words) {
+function openDialog(name, words) {
   const dialog = byId(`${name}-dialog`);
   const all = { title: fields.get(screen.selected).title, ...words };
   for (const slot of dialog.querySelectorAll("[data-say]")) slot.textContent = all[slot.dataset.say];
@@ -12,7 +12,7 @@ function open(name, words) {
 
 /** Open a dialog's form with these words and values, and hand over what the person submits. */
 export function ask(name, words, use) {
-  const dialog = open(name, words);
+  const dialog = openDialog(name, words);
   const form = dialog.querySelector("form");
   // A dialog that was closed by mistake opens again as it was left, unless it is now about another field.
   if (form.dataset.about !== screen.selected) form.reset();
@@ -28,7 +28,7 @@ export function ask(name, words, use) {
 }
 
 export async function showHistory() {
-  const list = open("history", {}).querySelector(".history");
+  const list = openDialog("history", {}).querySelector(".history");
   list.textContent = "Loading…";
   const reply = await fetch(`${referral.urls.history}?key=${screen.selected}`).catch(() => null);
   if (reply?.ok) list.innerHTML = await reply.text();

@@ -5,8 +5,12 @@ import { byId, open, screen } from "./record.js";
 export async function goTo(address) {
   const html = await fetch(address, { signal: AbortSignal.timeout(5000) }).then((reply) => reply.text(), () => "");
   const next = new DOMParser().parseFromString(html, "text/html");
-  if (!next.getElementById("review")) return location.assign(address);
+  // After an upgrade, this script may not suit the new page.
+  const scriptOf = (page) => page.getElementById("review-script")?.getAttribute("src");
+  if (scriptOf(next) !== scriptOf(document)) return location.assign(address);
   byId("review").replaceWith(next.getElementById("review"));
+  // The browser asks for the new pages at the first pause. Pausing here lets them travel while the rows are drawn.
+  await null;
   history.pushState(null, "", address);
   document.title = next.title;
   open();

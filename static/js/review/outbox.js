@@ -10,14 +10,14 @@ let sending = null;
 
 export const hasUnsaved = () => waiting.length > 0 || drafts.size > 0;
 
-/** Resolves once the outbox is empty. */
 export function send(save) {
   const token = crypto.getRandomValues(new Uint8Array(16));
   waiting.push({ decisions: [], ...save, token: Array.from(token, (n) => n.toString(16).padStart(2, "0")).join("") });
+  flush();
   changed();
-  return flush();
 }
 
+/** Resolves once the outbox is empty. */
 export function flush() {
   sending ??= drain().finally(() => (sending = null));
   return sending;

@@ -39,9 +39,16 @@ function offerOf({ draft, needsBox, box }) {
   return needsBox && !draft && box ? ["keep", "This box is right (Alt+K)"] : [];
 }
 
+// Writing even the same values to a row makes the browser lay it out again, so only rows that have changed are drawn.
+const drawnAs = new WeakMap();
+
 function drawRow(key, room) {
   const field = shown(key);
   const row = rowOf(key);
+  const standing = standingOf(field);
+  const look = JSON.stringify([field, standing, room, key === screen.selected, canEdit()]);
+  if (drawnAs.get(row) === look) return;
+  drawnAs.set(row, look);
   const part = (selector) => row.querySelector(selector);
   const [input, canvas] = [inputOf(key), part("canvas")];
 
@@ -58,7 +65,6 @@ function drawRow(key, room) {
     option.disabled = !canEdit();
   }
   const optionsSayNothing = field.options.length > 0 && !field.text && field.box;
-  const standing = standingOf(field);
   say(part(".standing"), standing || (optionsSayNothing ? blankOf(field) : ""));
   say(part(".message"), messageOf(field));
 

@@ -116,11 +116,13 @@ export function reveal(page, box, question) {
   scan.scrollBy(x, y);
 }
 
+/** A canvas decodes the page for itself. It waits for a frame, so that the scan is decoded alongside and not after. */
 export function whenLoaded(page, use) {
   const image = imageOf(page);
+  const afterFrame = () => requestAnimationFrame(() => setTimeout(use, 0, image));
   image.loading = "eager";
-  if (image.complete && image.naturalWidth) use(image);
-  else image.addEventListener("load", () => use(image), { once: true });
+  if (image.complete && image.naturalWidth) afterFrame();
+  else image.addEventListener("load", afterFrame, { once: true });
 }
 
 function markThumbnail() {

@@ -1,0 +1,24 @@
+// Keeps the queue's live parts up to date. The queue needs nothing else of htmx, and opens sooner without it.
+
+const EVERY_MS = 5000;
+const liveParts = () => document.querySelectorAll("[data-live]");
+
+async function refresh() {
+  if (document.hidden) return;
+  const request = { headers: { "X-Background": "1" }, signal: AbortSignal.timeout(EVERY_MS) };
+  const html = await fetch(location.href, request).then((reply) => reply.ok && reply.text()).catch(() => null);
+  document.getElementById("out-of-date").hidden = Boolean(html);
+  if (!html) return;
+  const [latest, focused] = [new DOMParser().parseFromString(html, "text/html"), document.activeElement];
+  for (const part of liveParts()) {
+    const fresh = latest.getElementById(part.id);
+    // Replacing what has not changed would lose a screen reader's place.
+    if (fresh && !fresh.isEqualNode(part)) part.replaceWith(fresh);
+  }
+  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+}
+
+if (liveParts().length) {
+  setInterval(refresh, EVERY_MS);
+  document.addEventListener("visibilitychange", refresh);
+}
