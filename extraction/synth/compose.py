@@ -4,24 +4,27 @@ from dataclasses import replace
 from itertools import groupby
 from random import Random
 
+from extraction.geometry import Box
 from extraction.page.parts import Part
 from extraction.schema import FieldType, Role
 from extraction.synth import pen_marks
 from extraction.synth.capture import Capture
+from extraction.synth.checklists import draw_checklist, draw_option_list
 from extraction.synth.distractions import draw_cover_sheet, draw_guidance, draw_history, draw_letterhead
 from extraction.synth.form import BOTTOM, TOP, Filler, Form
 from extraction.synth.grids import Grid, draw_grid
 from extraction.synth.handwriting import Hand
 from extraction.synth.house_style import HouseStyle
 from extraction.synth.invent import Inventor
-from extraction.synth.prose import draw_heading, draw_narrative, draw_sentences, draw_text
+from extraction.synth.prose import draw_heading, draw_narrative, draw_sentences, draw_side_heading, draw_text
 from extraction.synth.questions import Question, Questionnaire, Section
-from extraction.synth.sheet import HEIGHT, WIDTH
-from extraction.synth.tables import draw_checklist, draw_option_columns, draw_option_list, draw_parties, draw_results
+from extraction.synth.sheet import HEIGHT, WIDTH, Sheet
+from extraction.synth.tables import draw_option_columns, draw_parties, draw_results
 from extraction.synth.typefaces import PDF_FAMILIES, families
 from extraction.synth.wording import Wording
 
 TYPED_SHARES = {"typed": 1.0, "mixed": 0.5, "hand": 0.0}
+HINTS = ("*", " *", " (please print)", " (if known)", " (mandatory)", " (block capitals)", " (if any)")
 INVENTED = "Invented patient: not a real referral"
 
 
@@ -30,11 +33,12 @@ def compose(wording: Wording, layout: Random, rng: Random, filling: str, capture
     digital, hand = capture == Capture.DIGITAL, Hand.invent(rng, wording.split)
     family, pdf_family = layout.choice(families("print", wording.split)), layout.choice(list(PDF_FAMILIES)[:2])
     style = HouseStyle.invent(layout, pdf_family if digital else family)
+    hand = replace(hand, size=min(hand.size, style.row_height * 0.66))
     other = rng.choice(list(PDF_FAMILIES) if digital else families("print", wording.split))
-    typed = replace(style.option, family=other if rng.random() < 0.4 else style.option.family, bold=rng.random() < 0.12)
+    typed = replace(style.option, family=other if rng.random() < 0.4 else style.option.family, bold=rng.random() < 0.15)
     filler = Filler(
         hand.fit_to_fax() if capture == Capture.FAX else hand,
-        typed.resized(rng.choice([1, 1, 1, 0.92, 1.08])),
+        typed.resized(rng.choice([1, 1, 1, 1, 0.92, 1.08, 1.25])),
         TYPED_SHARES[filling],
         rng.choices(["tick", "cross", "slash", "dot"], [46, 46, 5, 3])[0],
         rng.choice([0.01, 0.04, 0.08, 0.14]),
@@ -51,6 +55,8 @@ class _Composer:
         self.wording, self.inventor = questionnaire.wording, questionnaire.inventor
         self.grid = Grid.invent(form)
         self.numbered = self.layout.choice(["", "", "", "{} ", "{}. ", "Section {}: "])
+        self.side_headings, self.shouted = self.layout.random() < 0.08, self.layout.random() < 0.06
+        self.item = self.layout.choices(["", "{0}. ", "{0}) ", "{1}.{0} ", "Q{0} "], [86, 8, 2, 3, 1])[0]
 
     def draw(self, digital: bool) -> None:
         form, layout = self.form, self.layout
@@ -117,8 +123,11 @@ class _Composer:
         for number, section in enumerate(sections, 1):
             grid = self.grid if layout.random() < 0.6 else Grid.invent(form)
             grid = replace(grid, choosing=Grid.invent(form).choosing) if layout.random() < 0.35 else grid
-            form.heading = None
-            if section.heading:
+            form.heading, left = None, form.left
+            section = replace(section, questions=self._labelled(section.questions, number))
+            if section.heading and self.side_headings and form.width > 1200:
+                draw_side_heading(form, section.heading)
+            elif section.heading:
                 draw_heading(form, self.numbered.format(number) + section.heading, grid.border == "table")
             if section.heading and layout.random() < 0.1:
                 draw_text(form, layout.choice(self.wording.general("guidance")), form.style.note)
@@ -131,6 +140,16 @@ class _Composer:
             else:
                 self._questions(section.questions, grid)
             form.y += layout.choice([0, 14, 24, 40]) if grid.border == "table" else layout.choice([14, 24, 40])
+            form.left = left
+
+    def _labelled(self, questions: list[Question], section: int) -> list[Question]:
+        """With the numbers, capitals and hints that this layout gives its questions."""
+        labelled = []
+        for number, question in enumerate(questions, 1):
+            hint = self.layout.choice(HINTS) if self.layout.random() < 0.04 and not question.options else ""
+            label = self.item.format(number, section) + question.label + hint
+            labelled.append(replace(question, label=label.upper() if self.shouted and "µ" not in label else label))
+        return labelled
 
     def _questions(self, questions: list[Question], grid: Grid) -> None:
         form, layout = self.form, self.layout
@@ -198,5 +217,11 @@ class _Composer:
                 form.print(Part.NOTE, [f"{faxed}  P.{form.page + 1}"], style.option, 50, 30)
         if not digital and rng.random() < 0.4:
             lines = [rng.choice(["RECEIVED", "URGENT", "SCANNED", "FAXED", "COPY"]), self.inventor.text("date").upper()]
-            y = rng.uniform(120, 330) if rng.random() < 0.6 else rng.uniform(300, HEIGHT - 200)
-            pen_marks.stamp(form.sheets[first_page], lines, style.option, rng.uniform(700, WIDTH - 220), y)
+            pen_marks.stamp(form.sheets[first_page], lines, style.option, *_room_for_a_stamp(form.sheets[first_page]))
+
+
+def _room_for_a_stamp(sheet: Sheet) -> tuple[float, float]:
+    """A clerk glances at a few places, and takes the one that hides the least of the answers."""
+    rng, answers = sheet.rng, [phrase.box for phrase in sheet.phrases if phrase.part == Part.ANSWER and phrase.words]
+    places = [(rng.uniform(700, WIDTH - 220), rng.uniform(120, rng.choice([330, HEIGHT - 200]))) for _ in range(3)]
+    return min(places, key=lambda place: sum(map(Box(*place, *place).grown(150, 70).overlap, answers)))

@@ -60,6 +60,9 @@ class Form:
     def width(self) -> float:
         return self.right - self.left
 
+    def row_height(self, lines: int) -> float:
+        return max(self.style.row_height, self.style.box_size + 16) + (lines - 1) * self.style.option.leading
+
     def room_for(self, height: float) -> None:
         if self.y + height > BOTTOM:
             self.turn_page()

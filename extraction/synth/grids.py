@@ -8,7 +8,13 @@ from extraction.synth.form import Form, wrap
 from extraction.synth.marked_answers import Choosing, draw_options, set_out
 from extraction.synth.questions import Question
 from extraction.synth.sheet import Phrase
-from extraction.synth.written_answers import comb_pitch, write_answer, write_in_comb
+from extraction.synth.written_answers import (
+    SLASHED_WIDTH,
+    comb_pitch,
+    write_answer,
+    write_between_slashes,
+    write_in_comb,
+)
 
 
 @dataclass(frozen=True)
@@ -21,12 +27,14 @@ class Grid:
     even: bool
     label_share: float
     right_aligned: bool
+    centred: bool
+    options_flush_right: bool
     choosing: Choosing
 
     @classmethod
     def invent(cls, form: Form) -> "Grid":
         layout = form.layout
-        label = layout.choices(["cell", "inline", "above", "head", "below"], [36, 34, 18, 10, 2])[0]
+        label = layout.choices(["cell", "inline", "above", "head", "below"], [35, 34, 17, 10, 4])[0]
         borders = {
             "head": ["table"],
             "below": ["lines"],
@@ -43,7 +51,9 @@ class Grid:
             even=label != "inline" or layout.random() < 0.5,
             label_share=layout.uniform(0.32, 0.5),
             right_aligned=label == "cell" and layout.random() < 0.1,
-            choosing=Choosing(way, layout.uniform(24, 62), layout.uniform(5, 16), slashes, layout.random() < 0.15),
+            centred=label in ("head", "below") and layout.random() < 0.35,
+            options_flush_right=label == "inline" and layout.random() < 0.3,
+            choosing=Choosing(way, layout.uniform(20, 80), layout.uniform(2, 18), slashes, layout.random() < 0.15),
         )
 
 
@@ -108,7 +118,7 @@ def _choosing(question: Question, grid: Grid) -> Choosing:
 def _answer_width(form: Form, question: Question, grid: Grid) -> float:
     choosing, style = _choosing(question, grid), form.style
     if question.comb:
-        return (question.comb * comb_pitch(form) + 30) / 0.9
+        return (question.comb * comb_pitch(form) + 60) / 0.9
     if choosing.way != "written":
         return set_out(form, question, choosing, 10 * form.width)[1] / 0.9 + 20
     return min(question.length, 60) * 17 + 50 + style.option.width(question.unit)
@@ -157,6 +167,8 @@ def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
         if grid.label in ("cell", "head"):
             form.frame(place)
     if cell.choosing.way != "written":
+        if grid.options_flush_right and cell.indent:
+            room = _flush_right(form, cell, room, leader=grid.border == "lines")
         draw_options(
             form, question, cell.choosing, room.grown(0 if cell.choosing.way.startswith("box") else -8, 0), label
         )
@@ -167,7 +179,10 @@ def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
     if question.unit:
         room = replace(room, right=min(room.right - style.option.width(question.unit) - 10, room.left + 260))
         form.print(Part.NOTE, [question.unit], style.option, room.right + 10, room.top)
-    baseline = room.top + style.option.size * 0.93
+    baseline = room.top + max(style.option.size * 0.93, form.filler.hand.size - margin if drop else 0)
+    if question.slashed and room.width > SLASHED_WIDTH:
+        write_between_slashes(form, question, room.left, baseline, form.links(label))
+        return
     if grid.border == "boxes":
         form.frame(Box(room.left - 6, place.top + 4, room.right, place.bottom - 2))
         room = room.grown(-4, 0)
@@ -179,6 +194,14 @@ def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
     write_answer(form, question.pieces, room, baseline, form.links(label))
 
 
+def _flush_right(form: Form, cell: Cell, room: Box, leader: bool) -> Box:
+    left = max(room.right - set_out(form, cell.question, cell.choosing, room.width)[1] - 20, room.left)
+    if leader and left > room.left + 60:
+        y = room.top + form.style.option.size * 0.9
+        form.sheet.rule(Box(room.left, y, left - 16, y), 2, form.style.rule_colour, 8)
+    return replace(room, left=left)
+
+
 def _draw_label(form: Form, cell: Cell, grid: Grid, box: Box, top: float) -> Phrase:
     style, x = form.style, box.left + form.style.padding
     if style.label_shade and grid.border == "table" and grid.label in ("cell", "head"):
@@ -186,6 +209,8 @@ def _draw_label(form: Form, cell: Cell, grid: Grid, box: Box, top: float) -> Phr
         form.sheet.shade(own, style.label_shade)
     if cell.indent and grid.right_aligned:
         x = box.left + cell.indent - style.padding - max(map(style.label.width, cell.lines))
+    if grid.centred:
+        x = box.x - max(map(style.label.width, cell.lines)) / 2
     if cell.indent and grid.label == "cell" and style.padding % 2:
         top = box.y - len(cell.lines) * style.label.leading / 2
     return form.print(Part.QUESTION, cell.lines, style.label, x, top)

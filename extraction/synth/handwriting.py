@@ -33,6 +33,7 @@ class Hand:
     pressure: float
     colour: tuple[int, int, int]
     capitals: bool
+    word_gap: float
     real_digits: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
@@ -42,7 +43,7 @@ class Hand:
         return cls(
             family=family,
             digit_family=other if rough and rng.random() < 0.4 else family,
-            size=rng.uniform(21, 38) if rough else rng.uniform(16, 28),
+            size=rng.triangular(20, 50, 28) if rough else rng.uniform(16, 28),
             stretch=rng.uniform(0.85, 1.35) if rough else rng.uniform(0.92, 1.1),
             slant=rng.gauss(0.05, 0.15 if rough else 0.06),
             spacing=rng.uniform(-0.04, 0.22) if rough else rng.uniform(-0.02, 0.06),
@@ -50,7 +51,8 @@ class Hand:
             nib=rng.uniform(1.7, 3.4) if rough else None,
             pressure=rng.uniform(0.1, 0.5) if rough else rng.uniform(0, 0.2),
             colour=rng.choice(PEN_COLOURS),
-            capitals=rough and rng.random() < 0.25,
+            capitals=rough and rng.random() < 0.3,
+            word_gap=rng.uniform(1, 2.2) if rough else 1,
         )
 
     def fit_to_fax(self) -> "Hand":
@@ -66,7 +68,8 @@ class Hand:
         return self.nib or 2.6
 
     def width(self, text: str) -> float:
-        advances = sum(self._glyph(c)[3] + self.spacing * GLYPH_HEIGHT for c in text)
+        advances = sum(self._glyph(c)[3] * (self.word_gap if c == " " else 1) for c in text)
+        advances += len(text) * self.spacing * GLYPH_HEIGHT
         return advances * self.stretch * self.size / GLYPH_HEIGHT
 
     def ink(self, word: str, rng: Random) -> tuple[np.ndarray, int, int]:

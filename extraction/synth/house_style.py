@@ -9,6 +9,8 @@ from extraction.synth.typefaces import Type
 
 @dataclass(frozen=True)
 class HouseStyle:
+    """`box_shape` is square, round or brackets."""
+
     label: Type
     option: Type
     heading: Type
@@ -19,7 +21,7 @@ class HouseStyle:
     rule_colour: Colour
     dots: int
     box_size: int
-    round_boxes: bool
+    box_shape: str
     padding: int
     row_height: float
     colon: str
@@ -27,7 +29,8 @@ class HouseStyle:
 
     @classmethod
     def invent(cls, rng: Random, family: str) -> "HouseStyle":
-        option = Type(family, rng.randint(21, 30), colour=rng.choice([(0, 0, 0)] * 4 + [(50, 50, 50), (20, 40, 90)]))
+        size = round(rng.triangular(18, 32, 26))
+        option = Type(family, size, colour=rng.choice([(0, 0, 0)] * 4 + [(50, 50, 50), (20, 40, 90)]))
         band = rng.choice([None, None, (215, 215, 215), (205, 222, 240), (0, 70, 140), (45, 45, 45), (232, 232, 232)])
         heading = replace(option.resized(rng.uniform(1, 1.25)), bold=rng.random() < 0.92)
         yes_no = rng.choice([("Yes", "No")] * 5 + [("Y", "N")] * 2 + [("YES", "NO")])
@@ -41,10 +44,10 @@ class HouseStyle:
             rule_weight=rng.choice([1, 1, 2, 2, 2, 3]),
             rule_colour=(rng.choice([0, 0, 0, 60, 110, 150]),) * 3,
             dots=rng.choice([0, 0, 4, 6, 8, 14]),
-            box_size=round(option.size * rng.uniform(0.75, 1.25)),
-            round_boxes=rng.random() < 0.06,
+            box_size=max(round(option.size * rng.uniform(0.62, 1.35)), 16),
+            box_shape=rng.choices(["square", "round", "brackets"], [89, 6, 5])[0],
             padding=rng.randint(7, 16),
-            row_height=option.size * rng.uniform(1.6, 2.6),
-            colon=rng.choice(["", ":"]),
+            row_height=max(option.size * rng.triangular(1.5, 3.4, 1.9), 38),
+            colon=rng.choices(["", ":", " :"], [48, 48, 4])[0],
             yes_no=yes_no + ((rng.choice(["Unknown", "Not known", "N/A", "Unsure"]),) if rng.random() < 0.15 else ()),
         )

@@ -74,14 +74,12 @@ def draw_options(form: Form, question: Question, choosing: Choosing, room: Box, 
             strike(form, caption)
         elif choosing.way == "strike" and chosen:
             form.shows(question.values, [word.box for word in caption.words])
-        elif chosen or slot.index == slip:
-            ring = pen_marks.circle(form.sheet, form.filler.hand, caption.box)
-            if chosen:
-                form.sheet.marks.append(Mark(MarkKind.CIRCLE, ring, links))
-                form.shows(question.values, [ring])
-            else:
-                pen_marks.scribble(form.sheet, form.filler.hand, ring)
-                strike(form, caption)
+        elif chosen:
+            draw_circle(form, question, caption.box, links)
+        elif slot.index == slip:
+            hand = form.filler.hand
+            pen_marks.scribble(form.sheet, hand, pen_marks.circle(form.sheet, hand, caption.box))
+            strike(form, caption)
 
 
 def slipped_on(form: Form, question: Question, count: int) -> int | None:
@@ -97,21 +95,36 @@ def draw_box(
     style, sheet, size = form.style, form.sheet, form.style.box_size
     box = Box(left, middle - size / 2, left + size, middle + size / 2)
     weight, colour = max(style.rule_weight, 1 + size % 2), style.option.colour
-    if style.round_boxes:
+    if style.box_shape == "round":
         ring = cv2.circle(
             np.zeros((size + 4, size + 4), np.uint8), (size // 2 + 2,) * 2, size // 2, 255, 1, cv2.LINE_AA
         )
         sheet.add(cv2.dilate(ring, np.ones((2, 2))), box.left - 2, box.top - 2, Layer.RULE, colour)
     else:
-        box = Box.around(sheet.line(side, weight, colour) for side in sides(box))
+        box = Box.around(sheet.line(side, weight, colour) for side in _outline(box, style.box_shape))
     if ticked or slip:
-        _mark(form, box, "dot" if style.round_boxes and form.filler.typed_share else form.filler.tick)
+        _mark(form, box, "dot" if style.box_shape == "round" and form.filler.typed_share else form.filler.tick)
     if slip:
         pen_marks.scribble(sheet, form.filler.hand, box.grown(2, 1), dense=True)
     kind = MarkKind.CANCELLED_BOX if slip else MarkKind.TICKED_BOX if ticked else MarkKind.EMPTY_BOX
     sheet.marks.append(Mark(kind, box, links))
     if ticked:
         form.shows(question.values, [box])
+
+
+def _outline(box: Box, shape: str) -> list[Box]:
+    top, bottom, *upright = sides(box)
+    if shape == "square":
+        return [top, bottom, *upright]
+    lip = box.width * 0.15
+    ends = [(box.left, box.left + lip), (box.right - lip, box.right)]
+    return upright + [replace(side, left=left, right=right) for side in (top, bottom) for left, right in ends]
+
+
+def draw_circle(form: Form, question: Question, round_about: Box, links: Links) -> None:
+    ring = pen_marks.circle(form.sheet, form.filler.hand, round_about)
+    form.sheet.marks.append(Mark(MarkKind.CIRCLE, ring, links))
+    form.shows(question.values, [ring])
 
 
 def mark_cell(form: Form, question: Question, cell: Box, links: Links, slip: bool) -> None:

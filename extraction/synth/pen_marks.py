@@ -47,9 +47,10 @@ def tick(sheet: Sheet, hand: Hand, box: Box, shape: str, neat: bool = False) -> 
     size = box.height * (rng.uniform(0.75, 1.15) if neat else rng.uniform(0.8, 1.2 + 0.25 * looseness))
     x, y = (centre + rng.gauss(0, 0.09 * looseness) * box.height for centre in (box.x, box.y))
     jitter = 0 if shape == "dot" else 0.06 * looseness
+    passes = rng.choice([2, 3]) if not neat and shape != "dot" and rng.random() < 0.1 * looseness else 1
     strokes = [
         [(x + (a + rng.gauss(0, jitter)) * size, y + (b + rng.gauss(0, jitter)) * size) for a, b in stroke]
-        for stroke in shapes[shape]
+        for stroke in shapes[shape] * passes
     ]
     return draw(sheet, hand, strokes, 0.04 * looseness)
 

@@ -1,6 +1,7 @@
 """Running text: titles, headings, printed notes, and the sentences of a referral letter."""
 
 import re
+from dataclasses import replace
 
 from extraction.geometry import Box
 from extraction.page.parts import Part
@@ -34,6 +35,15 @@ def draw_heading(form: Form, text: str, ruled: bool, part: Part = Part.HEADING) 
     else:
         form.y += 10
     return heading
+
+
+def draw_side_heading(form: Form, text: str) -> None:
+    """In a margin of its own, which it takes from the form's width."""
+    form.room_for(260)
+    style = replace(form.style.label, bold=True)
+    lines = wrap(text, style, 190)
+    form.heading = form.print(Part.HEADING, lines, style, form.left, form.y + 10)
+    form.left += max(230, 30 + max(map(style.width, lines)))
 
 
 def draw_narrative(form: Form, question: Question) -> None:

@@ -40,6 +40,7 @@ class Question:
     lone: bool = False
     unit: str = ""
     comb: int = 0
+    slashed: bool = False
     follows: bool = False
 
 
@@ -234,9 +235,10 @@ class Questionnaire:
             unit=self._printed_after(field) if printed_unit else "",
             comb=10 if field.type == FieldType.NHS_NUMBER and layout.random() < 0.3 else 0,
         )
-        if field.type == FieldType.DATE and layout.random() < 0.06:
-            digits = piece and replace(piece, text="".join(reversed(str(value).split("-"))))
-            return replace(question, comb=8, pieces=(digits,) if digits else ())
+        if field.type == FieldType.DATE and (way := layout.random()) < 0.16:
+            digits = piece and replace(piece, text="/".join(reversed(str(value).split("-"))))
+            pieces = (digits,) if digits else ()
+            return replace(question, comb=8 * (way < 0.07), slashed=way >= 0.07, pieces=pieces, length=15)
         if options := self._options(field):
             chosen = list(options).index(value) if answered and value in options else None
             return replace(question, options=tuple(options.values()), chosen=chosen, values={field.key: value})

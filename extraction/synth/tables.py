@@ -1,4 +1,4 @@
-"""Blocks that share one arrangement between their questions: checklists, Yes and No columns, and tables of results."""
+"""Blocks that share one arrangement between their questions: Yes and No columns, and tables of results."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,61 +9,9 @@ from extraction.page.parts import Part
 from extraction.synth.form import Form, wrap
 from extraction.synth.invent import Inventor
 from extraction.synth.marked_answers import draw_box, mark_cell, slipped_on
-from extraction.synth.prose import draw_heading, draw_text
 from extraction.synth.questions import Piece, Question
 from extraction.synth.sheet import Phrase
 from extraction.synth.written_answers import write_answer
-
-
-def draw_checklist(form: Form, questions: list[Question], title: Phrase | None = None) -> None:
-    """A box for each question; or, under a `title`, for each option of one question."""
-    layout, style = form.layout, form.style
-    widest = max(style.option.width(question.label) for question in questions)
-    columns = layout.randint(1, max(min(int(form.width / (widest * 0.7 + 120)), 3), 1))
-    side = layout.choice(["left", "left", "left", "left_cell", "right", "right_cell"])
-    ruled, width, gap = layout.random() < 0.55, form.width / columns, layout.uniform(8, 22)
-    own = style.box_size + (3 * style.padding + 14 if side.endswith("cell") else gap)
-    for first in range(0, len(questions), columns):
-        row = questions[first : first + columns]
-        texts = [wrap(question.label, style.option, width - own - 3 * style.padding) for question in row]
-        height = _row_height(form, max(map(len, texts))) - (0 if ruled else 6)
-        form.room_for(height)
-        for column, (question, lines) in enumerate(zip(row, texts, strict=True)):
-            cell = Box(form.left + column * width, form.y, form.left + (column + 1) * width, form.y + height)
-            top, x = cell.y - len(lines) * style.option.leading / 2, cell.left + style.padding
-            text_left = x + own if side.startswith("left") else x
-            label = form.print(Part.OPTION if title else Part.QUESTION, lines, style.option, text_left, top)
-            box_left = {
-                "right": x + style.option.width(lines[-1]) + gap,
-                "right_cell": cell.right - own + style.padding,
-            }
-            line = len(lines) - 1 if side == "right" else (len(lines) - 1) / 2 * side.endswith("cell")
-            ticked = question.chosen == 0
-            slip = not ticked and slipped_on(form, question, 1) is not None
-            middle = top + style.option.size * 0.6 + line * style.option.leading
-            draw_box(form, question, box_left.get(side, x), middle, form.links(title, label), ticked, slip)
-            if ruled:
-                form.frame(cell)
-            if ruled and side.endswith("cell"):
-                form.frame(
-                    replace(cell, right=cell.left + own)
-                    if side == "left_cell"
-                    else replace(cell, left=cell.right - own)
-                )
-        form.y += height
-
-
-def draw_option_list(form: Form, question: Question) -> None:
-    form.room_for(len(question.options) * _row_height(form, 1) * 1.3 + 60)
-    if form.layout.random() < 0.5:
-        title = draw_heading(form, question.label, form.layout.random() < 0.6, Part.QUESTION)
-    else:
-        title = draw_text(form, question.label, form.style.label, Part.QUESTION)
-    options = [
-        replace(question, label=text, chosen=0 if i == question.chosen else None)
-        for i, text in enumerate(question.options)
-    ]
-    draw_checklist(form, options, title)
 
 
 def draw_option_columns(form: Form, questions: list[Question]) -> None:
@@ -89,8 +37,8 @@ def draw_option_columns(form: Form, questions: list[Question]) -> None:
     for first in range(0, len(questions), halves):
         row = questions[first : first + halves]
         texts = [wrap(question.label, style.option, max(widths) - 2 * style.padding) for question in row]
-        height, page = _row_height(form, max(map(len, texts))), form.page
-        form.room_for(height + (0 if captions else _row_height(form, 1)))
+        height, page = form.row_height(max(map(len, texts))), form.page
+        form.room_for(height + (0 if captions else form.row_height(1)))
         if not captions or page != form.page:
             captions = _head_row(form, names * halves, widths * halves, ruled, lambda name: name != corner)
         cells = _cells(form, widths * halves, height, ruled)
@@ -124,11 +72,11 @@ def draw_results(form: Form, rows: list[tuple[Question, Question | None]], inven
     names = [layout.choice(["Test", "Investigation", ""]), *(layout.choice(heads[kind]) for kind in kinds)]
     first = form.width * layout.uniform(0.26, 0.38)
     widths, ruled = [first] + [(form.width - first) / len(kinds)] * len(kinds), layout.random() < 0.85
-    form.room_for(_row_height(form, 2) * (len(rows) + 1))
+    form.room_for(form.row_height(2) * (len(rows) + 1))
     captions = _head_row(form, names, widths, ruled, lambda name: name != names[0])
     for question, taken in rows:
         lines = wrap(question.label, form.style.option, first - 2 * form.style.padding)
-        cells = _cells(form, widths, _row_height(form, len(lines)), ruled)
+        cells = _cells(form, widths, form.row_height(len(lines)), ruled)
         label, low = _print_in(form, Part.QUESTION, lines, cells[0]), layout.randint(5, 130)
         result = tuple(replace(piece, text=piece.text.rstrip(",") or "-") for piece in question.pieces[:1])
         written = {
@@ -153,18 +101,14 @@ def draw_parties(form: Form, parties: dict[str, list[Question]]) -> None:
     widths = [first] + [(form.width - first) / len(parties)] * len(parties)
     captions = _head_row(form, ["", *parties], widths, True, bool)
     for row in zip(*parties.values(), strict=True):
-        cells = _cells(form, widths, _row_height(form, 1) + 50 * (row[0].length > 30), True)
-        label, baseline = _print_in(form, Part.QUESTION, [row[0].label], cells[0]), form.y + _row_height(form, 1) * 0.68
+        cells = _cells(form, widths, form.row_height(1) + 50 * (row[0].length > 30), True)
+        label, baseline = _print_in(form, Part.QUESTION, [row[0].label], cells[0]), form.y + form.row_height(1) * 0.68
         for question, cell, caption in zip(row, cells[1:], captions[1:], strict=True):
             write_answer(
                 form, question.pieces, cell.grown(-form.style.padding, 0), baseline, form.links(label, caption)
             )
         form.y = cells[0].bottom
     form.y += 24
-
-
-def _row_height(form: Form, lines: int) -> float:
-    return max(form.style.row_height, form.style.box_size + 16) + (lines - 1) * form.style.option.leading
 
 
 def _cells(form: Form, widths: list[float], height: float, ruled: bool) -> list[Box]:
@@ -184,12 +128,12 @@ def _head_row(
     form: Form, names: list[str], widths: list[float], ruled: bool, is_caption: Callable[[str], bool]
 ) -> list[Phrase | None]:
     style, phrases = replace(form.style.option, bold=form.style.heading.bold), list[Phrase | None]()
-    for name, cell in zip(names, _cells(form, widths, _row_height(form, 1), ruled), strict=True):
+    for name, cell in zip(names, _cells(form, widths, form.row_height(1), ruled), strict=True):
         if form.style.label_shade:
             form.sheet.shade(cell, form.style.label_shade)
         centred = is_caption(name) and form.style.padding % 2
         x = cell.x - style.width(name) / 2 if centred else cell.left + form.style.padding
         part = Part.OPTION if is_caption(name) else Part.NOTE
         phrases.append(form.print(part, [name], style, x, cell.y - style.leading / 2) if name else None)
-    form.y += _row_height(form, 1)
+    form.y += form.row_height(1)
     return phrases

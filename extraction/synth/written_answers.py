@@ -12,6 +12,8 @@ from extraction.synth.handwriting import Hand
 from extraction.synth.questions import Piece, Question
 from extraction.synth.sheet import Layer, Links, Mark, Phrase, Style, Word, sides
 
+SLASHED_WIDTH = 270
+
 
 def write_answer(form: Form, pieces: tuple[Piece, ...], room: Box, baseline: float, links: Links) -> None:
     """Write from the left of `room`, wrapping inside it where it is tall enough, and overflowing where it is not."""
@@ -55,7 +57,9 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
     writer = replace(writer, size=min(writer.size, int(pitch * 0.62))) if isinstance(writer, Hand) else writer
     piece = next((piece for piece in question.pieces if piece.values), Piece(""))
     phrase, digits = sheet.begin(Part.ANSWER, links), re.sub(r"\D", "", piece.text)
+    grouping = form.layout.choice([0, 0, 14])
     for place in range(question.comb):
+        left += grouping * (place in ((3, 6) if question.comb == 10 else (2, 4)))
         cell = Box(left + place * pitch, top, left + (place + 1) * pitch - gap, top + pitch)
         for side in sides(cell):
             sheet.line(side, style.rule_weight, style.rule_colour)
@@ -70,6 +74,23 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
             )
     for word in phrase.words:
         word.in_comb = True
+    form.shows(piece.values, [word.box for word in phrase.words])
+
+
+def write_between_slashes(form: Form, question: Question, left: float, baseline: float, links: Links) -> None:
+    """A date in the gaps of a printed ___ / ___ / _____."""
+    style, rng, sheet = form.style, form.rng, form.sheet
+    writer: Style = form.filler.type if rng.random() < form.filler.typed_share else form.filler.hand
+    piece = next((piece for piece in question.pieces if piece.values), Piece("//"))
+    phrase, short = sheet.begin(Part.ANSWER if piece.values else Part.NOTE, links), rng.random() < 0.4
+    for place, (figures, width) in enumerate(zip(piece.text.split("/"), (62, 62, 100), strict=True)):
+        figures = figures[-2:] if short else figures
+        if place:
+            left = sheet.write(phrase, "/", style.option, left + 3, baseline) + 3
+        sheet.rule(Box(left, baseline + 5, left + width, baseline + 5), 2, style.rule_colour, style.dots)
+        fitted = _fitted(writer, figures or "0", Box(left, baseline, left + width - 18, baseline), baseline)
+        sheet.write(phrase, figures, fitted, left + (width - fitted.width(figures)) * rng.uniform(0.2, 0.7), baseline)
+        left += width
     form.shows(piece.values, [word.box for word in phrase.words])
 
 

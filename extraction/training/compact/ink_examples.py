@@ -82,6 +82,10 @@ def paint_page(sheet: Sheet) -> PaintedPage:
     wanted = [(mark.box, RARITY.get(mark.kind, 4)) for mark in sheet.marks]
     wanted += [(word.box, 0.9 if isinstance(word.style, Hand) else 0.08) for word in sheet.words]
     wanted += [(word.box, 0.3) for phrase in sheet.phrases if phrase.part == Part.ANSWER for word in phrase.words]
+    # A lone letter is easily taken for a mark or a crossing-out, and a lone digit for dirt.
+    wanted += [
+        (p.box, 2 if p.part == Part.ANSWER else 0.3) for p in sheet.phrases if len(p.words[0].text) == len(p.words) == 1
+    ]
     wanted += [(ink.box, 5) for ink in sheet.inks if ink.layer == Layer.STAMP]
     wanted += [(Box(x, y, x, y), 0.25) for x, y in ((0, 700), (sheet.width, 1500), (800, 0), (400, sheet.height))]
     marks = [mark for mark in sheet.marks if mark.kind in MARKS]
@@ -92,7 +96,7 @@ def cut_example(pages: list[PaintedPage], rng: Random) -> tuple[np.ndarray, np.n
     (page,) = rng.choices(pages, [sum(page.weights) for page in pages])
     (near,) = rng.choices(page.places, page.weights)
     centre = near.x + rng.uniform(-90, 90), near.y + rng.uniform(-65, 65)
-    transform = np.vstack([cv2.getRotationMatrix2D(centre, rng.gauss(0, 0.7), 2 ** rng.gauss(-0.03, 0.2)), (0, 0, 1)])
+    transform = np.vstack([cv2.getRotationMatrix2D(centre, rng.gauss(0, 0.7), 2 ** rng.gauss(0, 0.22)), (0, 0, 1)])
     transform[:2, 2] += np.array(CROP) / 2 - centre
     (capture,) = rng.choices(list(Capture), [8, 22, 30, 26, 14])
     image = whiten(degrade(place(page.image, transform, capture, rng, CROP), capture, rng))

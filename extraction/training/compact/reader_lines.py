@@ -23,7 +23,7 @@ from extraction.synth.splits import Split
 from extraction.synth.typefaces import Type, families, latin, unaccented
 from extraction.synth.wording import Wording
 
-LONGEST = 13
+LONGEST, LONGEST_PRINTED = 13, 22
 
 
 def invent_line(rng: Random, wording: Wording, height: int) -> tuple[np.ndarray, str]:
@@ -31,13 +31,12 @@ def invent_line(rng: Random, wording: Wording, height: int) -> tuple[np.ndarray,
     careful = height == CAREFUL_HEIGHT
     while True:
         capture = rng.choice([Capture.SCAN, Capture.POOR, Capture.POOR, Capture.FAX, Capture.FAX, Capture.PHOTO])
-        hand, handwritten = Hand.invent(rng, wording.split), rng.random() < (0.88 if careful else 0.68)
+        hand, handwritten = Hand.invent(rng, wording.split), rng.random() < (0.88 if careful else 0.5)
         hand = hand.fit_to_fax() if capture == Capture.FAX else hand
-        text = _excerpt(
-            _answer(rng, wording) if handwritten or careful or rng.random() < 0.45 else _label(rng, wording), rng
-        )
+        text = _answer(rng, wording) if handwritten or careful or rng.random() < 0.4 else _label(rng, wording)
+        text = _excerpt(text, rng, LONGEST if handwritten else LONGEST_PRINTED)
         style: Style = Type(
-            rng.choice(families("print", wording.split)), rng.randint(18, 34), rng.random() < 0.25, rng.random() < 0.08
+            rng.choice(families("print", wording.split)), rng.randint(17, 32), rng.random() < 0.25, rng.random() < 0.08
         )
         if handwritten:
             text = unaccented(text) if rng.random() < 0.5 else text.replace("µ", "u")
@@ -82,14 +81,14 @@ def _answer(rng: Random, wording: Wording) -> str:
 def _label(rng: Random, wording: Wording) -> str:
     if rng.random() < 0.25:
         return rng.choice(["Y", "N", "Yes", "No", "M", "F", "Y / N", "/", "Yes /", "/ No", "/ N", "Y /", *"0123456789"])
-    text = rng.choice(wording.asks(rng.choice(wording.schema.fields)))
+    text = rng.choice(rng.choice([wording.asks(rng.choice(wording.schema.fields)), wording.schema.other_questions]))
     return (text.upper() if rng.random() < 0.1 else text) + rng.choice(["", ":"])
 
 
-def _excerpt(text: str, rng: Random) -> str:
+def _excerpt(text: str, rng: Random, longest: int) -> str:
     words = latin(text).split()
-    words = words[rng.randrange(len(words)) :] if len(text) > LONGEST else words
-    while len(words) > 1 and len(" ".join(words)) > LONGEST:
+    words = words[rng.randrange(len(words)) :] if len(text) > longest else words
+    while len(words) > 1 and len(" ".join(words)) > longest:
         words.pop()
     return " ".join(words)
 
