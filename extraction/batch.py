@@ -43,6 +43,7 @@ def extract_files(
             "file": str(path),
             "pages": [{"width": page.image.width, "height": page.image.height} for page in pages],
             "fields": {key: result.to_json() for key, result in found.fields.items()},
+            "model_version": None if proposer else extractor.model_version,
             "concerns": [str(concern) for concern in found.concerns],
         }
 

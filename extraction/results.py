@@ -90,6 +90,7 @@ class Concern(StrEnum):
 
     NOT_A_REFERRAL = "not_a_referral"
     SEVERAL_PATIENTS = "several_patients"
+    TYPE_IN_DOUBT = "type_in_doubt"
 
 
 @dataclass(frozen=True, slots=True)

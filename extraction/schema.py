@@ -13,6 +13,7 @@ import pydantic
 
 SHIPPED = Path(__file__).parent / "schemas"
 DEFAULT_SCHEMA = "colorectal"
+UNTITLED = "Referral"
 
 Key = Annotated[str, pydantic.StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=64)]
 
@@ -95,6 +96,10 @@ class Field(_Part):
     def title(self) -> str:
         return self.label or self.key.replace("_", " ").capitalize()
 
+    def takes_values_of(self, other: "Field") -> bool:
+        """Whether an answer to the other means the same here."""
+        return (self.type, self.unit) == (other.type, other.unit) and set(self.choices) >= set(other.choices)
+
     @pydantic.model_validator(mode="after")
     def _is_whole(self) -> Self:
         if (self.type == FieldType.CHOICE) != bool(self.choices):
@@ -149,7 +154,8 @@ class ThresholdCheck(_Part):
 
 class Schema(_Part):
     name: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=100)]
-    title: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=200)] = "Referral"
+    title: Annotated[str, pydantic.StringConstraints(min_length=1, max_length=200)] = UNTITLED
+    known_as: tuple[str, ...] = ()
     fields: Annotated[tuple[Field, ...], pydantic.Field(min_length=1, max_length=300)]
     groups: dict[str, Group] = {}
     checks: tuple[Annotated[OrderCheck | ThresholdCheck, pydantic.Field(discriminator="kind")], ...] = ()
@@ -157,6 +163,10 @@ class Schema(_Part):
     other_headings: tuple[str, ...] = ()
     vocabulary: tuple[str, ...] = ()
     codes: tuple[Code, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ").replace("-", " ").capitalize()
 
     @cached_property
     def by_key(self) -> dict[str, Field]:

@@ -113,7 +113,8 @@ def display_value(field: Field, value: Value) -> str:
     match field.type:
         case FieldType.NHS_NUMBER:
             return f"{text[:3]} {text[3:6]} {text[6:]}"
-        case FieldType.DATE:
+        # A referral that changed its type may have an older answer of another kind under the same key.
+        case FieldType.DATE if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-\d\d", text):
             return f"{text[8:]}-{MONTHS[int(text[5:7]) - 1][:3].title()}-{text[:4]}"
         case FieldType.QUANTITY:
             return f"{text} {field.unit or ''}".strip()

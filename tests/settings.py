@@ -11,6 +11,9 @@ os.environ.update(
     RAPTOR_DATA_DIR=tempfile.mkdtemp(prefix="raptor-test-"),
     RAPTOR_DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
     RAPTOR_REQUIRE_MFA="false",
+    # A test that wants spot checks asks for them.
+    RAPTOR_FIRST_CHECKS="0",
+    RAPTOR_SPOT_CHECK_PERCENT="0",
     # Playwright keeps an event loop running in the tests' thread, which Django would take for async code.
     DJANGO_ALLOW_ASYNC_UNSAFE="true",
 )

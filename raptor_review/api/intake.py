@@ -18,6 +18,7 @@ from raptor_review.ingestion.intake import take_in
 from raptor_review.ingestion.unpacking import uploaded
 from raptor_review.referrals.models import Referral
 from raptor_review.referrals.workflow import Invalid, NotAllowed, Origin
+from raptor_review.referrals.workflow.arrivals import schema_called
 
 
 class SendingSerializer(serializers.Serializer):
@@ -28,6 +29,9 @@ class SendingSerializer(serializers.Serializer):
     )
     reference = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="The sender's own.")
     sender = serializers.CharField(default="", allow_blank=True, max_length=200, help_text="Such as the practice.")
+    referral_type = serializers.CharField(
+        default="", allow_blank=True, help_text="Its name. If none, it is recognised."
+    )
     received_at = serializers.DateTimeField(
         default=None, help_text="When the hospital received it, if not now. With no offset, it is the site's time."
     )
@@ -81,7 +85,11 @@ class Attach(APIView):
 def _take_in(request: Request, into: Referral | None = None) -> Response:
     sent = validated(SendingSerializer, request.data)
     stated = sent["received_at"]
-    origin = Origin(actor_of(request), stated or timezone.now(), signed_in(request), sent["sender"], sent["reference"])
+    said = {name: sent[name] for name in ("sender", "reference", "referral_type")}
+    if said["referral_type"]:
+        # Refused before anything is stored.
+        schema_called(said["referral_type"])
+    origin = Origin(actor_of(request), stated or timezone.now(), signed_in(request), **said)
     try:
         outcome = take_in(uploaded(sent["file"]), origin, time_is_known=bool(stated), into=into)
     except Refused as refusal:

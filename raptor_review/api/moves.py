@@ -95,6 +95,10 @@ class ReceivedTimeSerializer(serializers.Serializer):
     reason = serializers.CharField()
 
 
+class TypeChangeSerializer(VersionSerializer):
+    name = serializers.CharField(help_text="The name of the type of referral that it is.")
+
+
 class SplitSerializer(VersionSerializer):
     parts = serializers.ListField(
         child=serializers.ListField(child=serializers.IntegerField()), help_text="Each new referral's pages."
@@ -162,5 +166,8 @@ MOVES = {
         Move.CORRECT_RECEIVED, workflow.correct_received_time, ReceivedTimeSerializer, "Correct when it was received."
     ),
     "split": view_of(Move.SPLIT, queue.split, SplitSerializer, "Split it. Its `parts` then name the new referrals."),
+    "change-type": view_of(
+        Move.CHANGE_TYPE, queue.change_type, TypeChangeSerializer, "Say which type it is. Another type is read again."
+    ),
     "read-again": view_of(Move.READ_AGAIN, queue.read_again, VersionSerializer, "Extract it again. Decisions stand."),
 }

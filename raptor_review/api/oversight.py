@@ -12,6 +12,7 @@ from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -25,8 +26,11 @@ from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Permission
 from raptor_review.api.pagination import ById
+from raptor_review.api.validation import validated
 from raptor_review.configuration.models import SiteSettings
+from raptor_review.configuration.schemas import known_types
 from raptor_review.configuration.site import change_settings, site_settings
+from raptor_review.configuration.type_changes import add_type
 from raptor_review.oversight.downloads import story_download, trail_download
 from raptor_review.oversight.forms import PARTICULARS, FilterForm, SiteForm
 from raptor_review.referrals.models import Referral
@@ -97,6 +101,19 @@ class SiteSettingsSerializer(serializers.ModelSerializer):
         if not thresholds.keys() <= known or not all(number >= 0 for number in thresholds.values()):
             raise serializers.ValidationError(f"Give a number for any of: {', '.join(sorted(known))}.")
         return thresholds
+
+
+class KnownTypeSerializer(serializers.Serializer):
+    name = serializers.CharField(source="schema.name")
+    title = serializers.CharField(source="schema.title")
+    version = serializers.CharField(source="schema.version")
+    is_on = serializers.BooleanField()
+    is_default = serializers.BooleanField()
+
+
+class SchemaFileSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    replace = serializers.BooleanField(default=False, help_text="It is a new version of the type with the same name.")
 
 
 class NewestFirst(ById):
@@ -189,7 +206,26 @@ class Settings(generics.RetrieveUpdateAPIView):
             serializer.instance = change_settings(actor_of(self.request), **serializer.validated_data)
 
 
+class ReferralTypes(APIView):
+    parser_classes = [MultiPartParser]
+
+    @requires(Permission.SIGNED_IN)
+    @extend_schema(operation_id="referral_types_list", responses=KnownTypeSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The types of referral, with the default first."""
+        return Response(KnownTypeSerializer(known_types(), many=True).data)
+
+    @requires(Permission.MANAGE_SETTINGS)
+    @extend_schema(request=SchemaFileSerializer, responses={201: KnownTypeSerializer(many=True)})
+    def post(self, request: Request) -> Response:
+        """Add a type from its schema file. A mistake in it is named, with its place."""
+        with _refusals():
+            add_type(actor=actor_of(request), **validated(SchemaFileSerializer, request.data))
+        return Response(KnownTypeSerializer(known_types(), many=True).data, 201)
+
+
 urlpatterns = [
+    path("referral-types/", ReferralTypes.as_view()),
     path("audit/", Entries.as_view()),
     path("audit/export/", AuditExport.as_view()),
     path("audit/verify/", AuditVerification.as_view()),

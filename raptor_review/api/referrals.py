@@ -50,6 +50,8 @@ class FiltersSerializer(serializers.Serializer):
     holder = serializers.CharField(required=False, help_text="A username.")
     assignee = serializers.CharField(required=False, help_text="A username.")
     reason = serializers.ChoiceField(list(map(str, Reason)), required=False, help_text="Has an open flag of this kind.")
+    referral_type = serializers.CharField(required=False)
+    machine_accepted = serializers.BooleanField(allow_null=True, default=None)
     overdue = serializers.BooleanField(allow_null=True, default=None, help_text="Open, and past its deadline.")
     handed_over = serializers.BooleanField(allow_null=True, default=None)
 
@@ -57,6 +59,7 @@ class FiltersSerializer(serializers.Serializer):
 LOOKUPS = {
     "status": "status__in",
     "route": "route",
+    "referral_type": "schema_version__name",
     "received_from": "received_at__gte",
     "received_before": "received_at__lt",
     "signed_off_from": "signed_off_at__gte",
@@ -86,6 +89,9 @@ class ReferralList(GenericAPIView):
         if asked["overdue"] is not None:
             choose = found.filter if asked["overdue"] else found.exclude
             found = choose(status__in=OPEN, deadline__lt=timezone.now())
+        if asked["machine_accepted"] is not None:
+            choose = found.filter if asked["machine_accepted"] else found.exclude
+            found = choose(status=Status.VERIFIED, signed_off_by=None)
         if asked["handed_over"] is not None:
             found = found.filter(handed_over_at__isnull=not asked["handed_over"])
         return self.get_paginated_response(ReferralSummarySerializer(self.paginate_queryset(found), many=True).data)

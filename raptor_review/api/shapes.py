@@ -67,12 +67,15 @@ class ReferralSummarySerializer(serializers.ModelSerializer):
     assignee = _username("assignee")
     open_reasons = serializers.ListField(child=serializers.CharField())
     concerns = serializers.ListField(child=serializers.CharField())
+    referral_type = serializers.CharField(source="schema.name")
+    machine_accepted = serializers.BooleanField(help_text="It is `verified`, but no person has checked any of it.")
 
     class Meta:
         model = Referral
         fields = [
             *("id", "status", "version", "route", "received_at", "deadline", "holder", "assignee", "open_flags"),
             *("open_reasons", "concerns", "chase_on", "survivor", "split_from", "signed_off_at", "handed_over_at"),
+            *("referral_type", "machine_accepted"),
         ]
 
 
@@ -80,16 +83,23 @@ class ReferralSerializer(ReferralSummarySerializer):
     # A serializer has an attribute of its own called `fields`, so that key is added in `get_fields`.
     progress = serializers.SerializerMethodField(help_text="What is happening while the status is `extracting`.")
     pages = PageSerializer(many=True)
+    model_version = serializers.SerializerMethodField(help_text="The model that read it last.")
     parts: Any = serializers.PrimaryKeyRelatedField(many=True, read_only=True, help_text="What it was split into.")
 
     class Meta(ReferralSummarySerializer.Meta):
-        fields = [*ReferralSummarySerializer.Meta.fields, "schema_version", "failure", "progress", "parts", "pages"]
+        fields = [
+            *ReferralSummarySerializer.Meta.fields,
+            *("schema_version", "model_version", "failure", "progress", "parts", "pages"),
+        ]
 
     def get_fields(self) -> dict[str, serializers.Field]:
         by_key = serializers.DictField(
             source="fields_by_key", child=FieldSerializer(), help_text="By key. Empty until the referral has been read."
         )
         return super().get_fields() | {"fields": by_key}
+
+    def get_model_version(self, referral: Referral) -> str | None:
+        return referral.predictions.order_by("id").values_list("model_version", flat=True).last()
 
     def get_progress(self, referral: Referral) -> str | None:
         return progress_of(referral).sentence if referral.status == Status.EXTRACTING else None

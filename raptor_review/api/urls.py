@@ -1,6 +1,6 @@
 from django.urls import path
 
-from raptor_review.api import intake, moves, outputs, oversight, reference, referrals
+from raptor_review.api import intake, learning, moves, outputs, oversight, reference, referrals
 
 urlpatterns = [
     *intake.urlpatterns,
@@ -14,6 +14,7 @@ urlpatterns = [
     *(path(f"referrals/<int:pk>/{name}/", view) for name, view in moves.MOVES.items()),
     path("referral-types/<slug:version>/", referrals.ReferralType.as_view()),
     *outputs.urlpatterns,
+    *learning.urlpatterns,
     *oversight.urlpatterns,
     path("schema/", reference.OpenApi.as_view(), name="api_schema"),
     path("docs/", reference.reference, name="api_reference"),

@@ -1,5 +1,11 @@
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.utils import timezone
+
+
+def starting_spot_check_percent() -> int:
+    return settings.SPOT_CHECK_PERCENT
 
 
 class SiteSettings(models.Model):
@@ -23,6 +29,12 @@ class SiteSettings(models.Model):
         blank=True,
         help_text="Told of an overdue referral, and of a stopped worker or intake route. No patient data is sent.",
     )
+    spot_check_percent = models.PositiveSmallIntegerField(
+        "referrals checked in full, per hundred",
+        default=starting_spot_check_percent,
+        validators=[MaxValueValidator(100)],
+        help_text="Chosen at random. Only these show the errors that no flag catches, or can allow auto-accept.",
+    )
     # By the key of the quantity that each of the schema's threshold checks is about.
     thresholds = models.JSONField(default=dict, blank=True)
 
@@ -43,3 +55,76 @@ class SchemaVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
+
+
+class ReferralType(models.Model):
+    """An admin's choices about one type. A shipped type with no row is on, and uses its shipped file."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    added = models.ForeignKey(SchemaVersion, models.PROTECT, null=True, related_name="+", db_index=False)
+    is_on = models.BooleanField(default=True)
+    is_default = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ModelVersion(models.Model):
+    """A model that was trained at this site, for one type of referral. Its weights are patient data."""
+
+    referral_type = models.CharField(max_length=100)
+    engine = models.CharField(max_length=32)
+    # What its predictions call it. Empty until it has first been run.
+    version = models.CharField(max_length=300, blank=True)
+    # A zip file of its folder. Empty until it is stored, and once it has been deleted.
+    archive = models.FileField(max_length=200, blank=True)
+    sha256 = models.CharField(max_length=64, blank=True)
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Model {self.pk}"
+
+    @property
+    def subject(self) -> str:
+        """How the audit trail names it, and the name of its folder."""
+        return f"model-{self.pk}"
+
+
+class Promotion(models.Model):
+    """A change of the model in use for one type, never edited. No model means the one that the service starts with."""
+
+    referral_type = models.CharField(max_length=100)
+    model = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="promotions")
+    # Where a rollback from here leads.
+    fallback = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
+    # The engine and model that the service was started with. Starting it with others sets the promotion aside.
+    over = models.TextField()
+    by = models.CharField(max_length=200)
+    at = models.DateTimeField(default=timezone.now)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Promotion {self.pk}"
+
+
+class AutoAccept(models.Model):
+    """Leave for one type's unflagged referrals to skip review. It holds for one model and one version of the schema."""
+
+    referral_type = models.CharField(max_length=100, primary_key=True)
+    bound = models.FloatField()
+    schema_version = models.CharField(max_length=12)
+    model_version = models.CharField(max_length=300)
+    is_on = models.BooleanField()
+    # Who last switched it on or off, and when. If it went off, why.
+    by = models.CharField(max_length=200)
+    at = models.DateTimeField()
+    why_off = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Auto-accept for {self.referral_type}"

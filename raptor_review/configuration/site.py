@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from audit.trail import Actor, record
+from raptor_review.configuration.auto_accept import stop_auto_accept
 from raptor_review.configuration.models import SiteSettings
 
 
@@ -22,5 +23,9 @@ def change_settings(actor: Actor, **values: Any) -> SiteSettings:
     if before:
         site.full_clean()
         site.save()
+        if "thresholds" in before:
+            stop_auto_accept(None, "A threshold in the schema was changed.", actor)
+        if not site.spot_check_percent:
+            stop_auto_accept(None, "Spot checks were stopped.", actor)
         record("settings.changed", actor, details={"before": before, "after": {name: values[name] for name in before}})
     return site

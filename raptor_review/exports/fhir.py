@@ -8,7 +8,7 @@ from django.conf import settings
 from extraction.schema import Code, FieldType, Role
 from extraction.values import split_quantity
 from raptor_review.exports.records import site_time
-from raptor_review.exports.verified import NOTICE, Answer, Original, VerifiedField, VerifiedReferral
+from raptor_review.exports.verified import Answer, Original, Provenance, VerifiedField, VerifiedReferral
 
 Json = dict[str, Any]
 
@@ -44,7 +44,7 @@ def bundle(referral: VerifiedReferral) -> Json:
     return _without_blanks(
         {
             "resourceType": "Bundle",
-            "meta": {"versionId": str(referral.version)},
+            "meta": {"versionId": str(referral.version), "tag": _machine_tags(referral)},
             "identifier": {"system": _site("output"), "value": f"{referral.id}-{referral.version}"},
             "type": "collection",
             "timestamp": site_time(referral.signed_off_at),
@@ -62,6 +62,7 @@ def _patient(referral: VerifiedReferral) -> Json:
     record_number = {"coding": [{"system": f"{TERMS}/v2-0203", "code": "MR"}]}
     return {
         "resourceType": "Patient",
+        "meta": {"tag": _machine_tags(referral)},
         "identifier": [
             _holding(told.get(Role.PATIENT_ID), system=id_system),
             _holding(told.get(Role.LOCAL_ID), type=record_number),
@@ -79,6 +80,7 @@ def _request(referral: VerifiedReferral, supporting: list[str], has_requester: b
     told = referral.by_role
     return {
         "resourceType": "ServiceRequest",
+        "meta": {"tag": _machine_tags(referral)},
         "identifier": [
             {"system": _site("referral"), "value": str(referral.id)},
             _holding(told.get(Role.BOOKING_REFERENCE), system=UBRN),
@@ -91,7 +93,7 @@ def _request(referral: VerifiedReferral, supporting: list[str], has_requester: b
         "requester": _to(referral, "requester") if has_requester else None,
         "reasonCode": [{"text": told.get(Role.NARRATIVE)}],
         "supportingInfo": [_to(referral, name) for name in supporting],
-        "note": [{"text": f"{NOTICE} {referral.url}"}],
+        "note": [{"text": f"{referral.notice} {referral.url}"}],
     }
 
 
@@ -116,8 +118,8 @@ def _observation(referral: VerifiedReferral, one: VerifiedField) -> Json:
         result = _value(one)
     return {
         "resourceType": "Observation",
-        "meta": {"tag": [_how_checked(one)]},
-        "status": "final",
+        "meta": {"tag": [_how_checked(one.provenance)]},
+        "status": "preliminary" if referral.machine_accepted else "final",
         "code": {"coding": [*_codings(field.codes), own_code], "text": field.title},
         "subject": _to(referral, "patient"),
         "effectiveDateTime": next((f.value for f in referral.fields if f.field.key == field.observed_on), None),
@@ -137,7 +139,7 @@ def _form(referral: VerifiedReferral) -> Json:
             {
                 "extension": [
                     {"url": _site("answer"), "valueCode": str(one.answer)},
-                    {"url": _site("provenance"), "valueCoding": _how_checked(one)},
+                    {"url": _site("provenance"), "valueCoding": _how_checked(one.provenance)},
                     one.remark and {"url": _site("remark"), "valueString": one.remark},
                 ],
                 "linkId": one.field.key,
@@ -174,6 +176,7 @@ def _provenance(referral: VerifiedReferral, targets: list[str], sources: list[st
                 "who": {"display": who},
             }
             for code, who in agents
+            if who
         ],
         "entity": [{"role": "source", "what": _to(referral, name)} for name in sources],
     }
@@ -190,8 +193,12 @@ def _value(one: VerifiedField) -> Json:
     return {kinds.get(one.field.type, "valueString"): one.value}
 
 
-def _how_checked(one: VerifiedField) -> Json:
-    return {"system": f"{OURS}:provenance", "code": str(one.provenance), "display": one.provenance.words}
+def _how_checked(provenance: Provenance) -> Json:
+    return {"system": f"{OURS}:provenance", "code": str(provenance), "display": provenance.words}
+
+
+def _machine_tags(referral: VerifiedReferral) -> list[Json]:
+    return [_how_checked(Provenance.MACHINE_ACCEPTED)] if referral.machine_accepted else []
 
 
 def _codings(codes: tuple[Code, ...]) -> list[Json]:

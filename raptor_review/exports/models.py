@@ -3,6 +3,7 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from raptor_review.exports.verified import Provenance
 from raptor_review.referrals.models import Referral, Snapshot
 
 
@@ -69,6 +70,11 @@ class TrainingExport(models.Model):
     @property
     def counts(self) -> dict[str, Any]:
         return self.manifest["counts"] if self.manifest else {}
+
+    @property
+    def unchecked_labels(self) -> int:
+        by_provenance = self.counts.get("labels_by_provenance", {})
+        return sum(by_provenance.get(name, 0) for name in (Provenance.UNOPENED, Provenance.MACHINE_ACCEPTED))
 
     @property
     def left_out(self) -> dict[str, int]:

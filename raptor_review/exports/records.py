@@ -8,11 +8,11 @@ from typing import Any
 from django.utils import timezone
 
 from audit.spreadsheet import csv_lines
-from raptor_review.exports.verified import NOTICE, UNOPENED, VerifiedField, VerifiedReferral
+from raptor_review.exports.verified import UNOPENED, VerifiedField, VerifiedReferral
 
 CSV_COLUMNS = (
     *("referral", "output_version", "received_at", "signed_off_at", "signed_off_by"),
-    *("field", "label", "value", "unit", "answer", "provenance", "remark", "original", "notice"),
+    *("field", "label", "value", "unit", "answer", "provenance", "remark", "original", "notice", "referral_type"),
 )
 
 
@@ -21,12 +21,13 @@ def as_json(referral: VerifiedReferral) -> dict[str, Any]:
         "id": referral.id,
         "output_version": referral.version,
         "schema": {"name": referral.schema.name, "version": referral.schema.version},
-        "notice": NOTICE,
+        "notice": referral.notice,
         "url": referral.url,
         "originals": [asdict(original) for original in referral.originals],
         "received_at": site_time(referral.received_at),
         "signed_off_at": site_time(referral.signed_off_at),
         "signed_off_by": referral.signed_off_by,
+        "machine_accepted": referral.machine_accepted,
         "fields": {one.field.key: _field_as_json(one) for one in referral.fields},
     }
 
@@ -40,8 +41,8 @@ def as_text(referral: VerifiedReferral) -> str:
     lines = [
         referral.schema.title,
         f"Referral {referral.id}, version {referral.version}. Received {_for_people(referral.received_at)}.",
-        f"Signed off {_for_people(referral.signed_off_at)} by {referral.signed_off_by}.",
-        NOTICE,
+        f"Signed off {_for_people(referral.signed_off_at)} by {referral.signed_off_by or 'nobody'}.",
+        referral.notice,
         f"Original: {referral.url}",
         UNOPENED,
     ]
@@ -78,7 +79,8 @@ def _field_as_json(one: VerifiedField) -> dict[str, Any]:
 
 def _rows(referral: VerifiedReferral) -> Iterator[tuple[object, ...]]:
     times = site_time(referral.received_at), site_time(referral.signed_off_at)
-    before, behind = (referral.id, referral.version, *times, referral.signed_off_by), (referral.url, NOTICE)
+    before = referral.id, referral.version, *times, referral.signed_off_by
+    behind = referral.url, referral.notice, referral.schema.name
     for one in referral.fields:
         field, value = one.field, one.words if isinstance(one.value, bool) else one.value
         yield *before, field.key, field.title, value, field.unit, one.answer, one.provenance, one.remark, *behind

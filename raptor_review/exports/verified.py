@@ -24,6 +24,7 @@ NOTICE = (
     "The original is the record, and may say more."
 )
 UNOPENED = "A value marked (unopened) was read by the model, and accepted at sign-off without a check of its own."
+MACHINE_ACCEPTED = "Machine-accepted: the model read this, nothing was flagged, and no person has checked any of it."
 # What a person decided from the page. An answer that they got elsewhere, or could not read, says nothing of the model.
 READ_BY_A_PERSON = frozenset({State.CONFIRMED, State.CORRECTED, State.CLEARED})
 
@@ -37,6 +38,7 @@ class Answer(StrEnum):
 class Provenance(StrEnum):
     DECIDED = "decided_by_a_person"
     UNOPENED = "accepted_unopened"
+    MACHINE_ACCEPTED = "machine_accepted"
     SUPPLIED = "supplied_from_elsewhere"
 
     @property
@@ -44,7 +46,11 @@ class Provenance(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
-_PROVENANCE = {State.ACCEPTED: Provenance.UNOPENED, State.SUPPLIED: Provenance.SUPPLIED}
+_PROVENANCE = {
+    State.ACCEPTED: Provenance.UNOPENED,
+    State.MACHINE_ACCEPTED: Provenance.MACHINE_ACCEPTED,
+    State.SUPPLIED: Provenance.SUPPLIED,
+}
 
 
 class VerifiedField(NamedTuple):
@@ -73,7 +79,7 @@ class VerifiedField(NamedTuple):
 
     @property
     def is_unopened(self) -> bool:
-        return self.state == State.ACCEPTED
+        return self.state in (State.ACCEPTED, State.MACHINE_ACCEPTED)
 
     @property
     def words(self) -> str:
@@ -117,7 +123,7 @@ class VerifiedReferral:
     schema: Schema
     received_at: datetime
     signed_off_at: datetime
-    signed_off_by: str
+    signed_off_by: str | None
     fields: tuple[VerifiedField, ...]
     originals: tuple[Original, ...]
 
@@ -130,10 +136,18 @@ class VerifiedReferral:
             schema_of(content["schema_version"]),
             datetime.fromisoformat(content["received_at"]),
             snapshot.signed_off_at,
-            snapshot.signed_off_by.username,
+            snapshot.signed_off_by.username if snapshot.signed_off_by else None,
             tuple(fields_in(content)),
             tuple(_original(snapshot.referral_id, document) for document in content["documents"]),
         )
+
+    @property
+    def machine_accepted(self) -> bool:
+        return self.signed_off_by is None
+
+    @property
+    def notice(self) -> str:
+        return f"{MACHINE_ACCEPTED} {NOTICE}" if self.machine_accepted else NOTICE
 
     @property
     def url(self) -> str:

@@ -13,7 +13,7 @@ from raptor_review.exports import records, webhooks
 from raptor_review.exports.bulk import for_each
 from raptor_review.exports.downloads import csv_reply
 from raptor_review.exports.handover import BY_HAND, PATIENCE, awaiting_handover, with_failures
-from raptor_review.exports.verified import NOTICE, UNOPENED, give_out
+from raptor_review.exports.verified import UNOPENED, give_out
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral
 
@@ -28,8 +28,8 @@ def summary(request: HttpRequest, pk: int) -> HttpResponse:
         verified = give_out(referral, actor_of(request), "summary")
     except workflow.Conflict as refusal:
         return render(request, "exports/not_verified.html", {"referral": referral, "refusal": refusal}, status=409)
-    context = {"referral": referral, "verified": verified, "text": records.as_text(verified), "notice": NOTICE}
-    return render(request, "exports/summary.html", context | {"unopened": UNOPENED})
+    context = {"referral": referral, "verified": verified, "text": records.as_text(verified), "unopened": UNOPENED}
+    return render(request, "exports/summary.html", context)
 
 
 @requires(Permission.VIEW_REFERRALS)

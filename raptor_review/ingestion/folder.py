@@ -14,6 +14,7 @@ from django.utils import timezone
 from audit.trail import Actor
 from extraction.documents import Refused
 from extraction.documents.refusal import Incomplete, check_size
+from raptor_review.configuration.schemas import type_named_in
 from raptor_review.ingestion import attention
 from raptor_review.ingestion.intake import take_in
 from raptor_review.ingestion.routes import RouteError, Step
@@ -85,7 +86,8 @@ def _take(folder: Path, path: Path, their_now: float) -> None:
 def _store(path: Path, name: str, found: os.stat_result, age: float) -> str:
     """Returns the subfolder that the file now belongs in."""
     arrived, now = datetime.fromtimestamp(found.st_ctime, UTC), timezone.now()
-    origin = Origin(ACTOR, arrived if EARLIEST < arrived < now else now)
+    subfolder = name.rpartition("/")[0].replace("/", " ")
+    origin = Origin(ACTOR, arrived if EARLIEST < arrived < now else now, referral_type=type_named_in(subfolder))
     try:
         if not stat.S_ISREG(found.st_mode):
             raise Refused("This is a link or a device, and is not followed. Copy the file itself.")

@@ -5,6 +5,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from raptor_review.configuration.schemas import type_choices
 from raptor_review.referrals.models import Referral
 from raptor_review.referrals.workflow import Invalid
 from raptor_review.referrals.workflow.clock import clock_from
@@ -59,6 +60,9 @@ def _other_referral(*, required: bool) -> forms.ModelChoiceField:
 class UploadForm(forms.Form):
     file = FilesField(label="Choose files, or drop them here")
     together = forms.BooleanField(label="These are the pages of one referral", required=False)
+    referral_type = forms.ChoiceField(
+        label="Type of referral", required=False, choices=lambda: {"": "Recognise it from the form"} | type_choices()
+    )
     received_at = ReceivedField(
         label="When did the hospital receive them? (optional)",
         help_text=f"A date and time, {EXAMPLE_TIME}. It starts the clock. Leave it empty if they have only just come.",

@@ -6,6 +6,8 @@ Being read is not what marks a message as taken, because a person who glances at
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from email.parser import BytesHeaderParser
+from email.utils import getaddresses
 from functools import partial
 
 from django.utils import timezone
@@ -15,6 +17,7 @@ from audit.trail import Actor
 from extraction.documents import Refused
 from extraction.documents.mail import sender_in
 from extraction.documents.refusal import check_size
+from raptor_review.configuration.schemas import type_named_in
 from raptor_review.ingestion import attention
 from raptor_review.ingestion.intake import take_in
 from raptor_review.ingestion.mail_tokens import access_token, forget_token
@@ -93,7 +96,8 @@ def _store(client: IMAPClient, mailbox: Mailbox, uid: int) -> None:
     with _explained():
         about = client.fetch([uid], ["INTERNALDATE", "RFC822.SIZE", "BODY.PEEK[HEADER]"])[uid]
     sender = sender_in(about[b"BODY[HEADER]"])
-    origin = Origin(ACTOR, max(min(about[b"INTERNALDATE"], timezone.now()), EARLIEST), sender=sender)
+    received_at = max(min(about[b"INTERNALDATE"], timezone.now()), EARLIEST)
+    origin = Origin(ACTOR, received_at, sender=sender, referral_type=_type_addressed(about[b"BODY[HEADER]"]))
     try:
         check_size(about[b"RFC822.SIZE"])
     except Refused as refusal:
@@ -105,3 +109,9 @@ def _store(client: IMAPClient, mailbox: Mailbox, uid: int) -> None:
         # PEEK, because a plain fetch would mark it as read before it is stored.
         data = client.fetch([uid], ["BODY.PEEK[]"])[uid][b"BODY[]"]
     take_in([Incoming(NAME, data)], origin)
+
+
+def _type_addressed(headers: bytes) -> str:
+    """An alias such as lung@ or referrals+lung@ names the type. The domain is the hospital's, and says nothing."""
+    recipients = getaddresses(list(map(str, BytesHeaderParser().parsebytes(headers).get_all("to", []))))
+    return type_named_in(" ".join(address.rpartition("@")[0] for _, address in recipients))

@@ -55,6 +55,12 @@ def work_lists(now: datetime) -> dict[str, WorkList]:
             "Failed to read", "The model could not read these, so a person must.", is_open & ~Q(failure=""), "warning"
         ),
         "signed_off": WorkList("Signed off", "Newest first.", Q(status=Status.VERIFIED), order=NEWEST),
+        "machine_accepted": WorkList(
+            "Machine-accepted",
+            "These skipped review. Open one to reopen it.",
+            Q(status=Status.VERIFIED, unflagged=True, signed_off_by=None),
+            order=NEWEST,
+        ),
         "closed": WorkList("Closed", "Duplicates, and what was no referral.", Q(status__in=DISMISSED), order=NEWEST),
     }
 

@@ -4,6 +4,7 @@ from extraction.evaluation.figures import FIGURES, Share
 from extraction.results import Reason
 from raptor_review.insights.counts import By, Counts, added
 from raptor_review.insights.days import Period
+from raptor_review.insights.misses import misses
 from raptor_review.insights.models import Day
 from raptor_review.insights.reports import Report, counted, percent
 
@@ -16,7 +17,7 @@ def counts_in(period: Period) -> Counts:
 
 def model_use(period: Period) -> list[Report]:
     counts = counts_in(period)
-    return [_flags(counts), *(_corrections(counts, by) for by in CORRECTIONS), _figures(counts)]
+    return [misses(period), _flags(counts), *(_corrections(counts, by) for by in CORRECTIONS), _figures(counts)]
 
 
 def _figures(counts: Counts) -> Report:

@@ -1,6 +1,8 @@
+from datetime import timedelta
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -10,11 +12,13 @@ from django.views.decorators.http import require_http_methods, require_safe
 from audit.spreadsheet import csv_lines
 from raptor_review.accounts.access import public, requires
 from raptor_review.accounts.roles import Permission
+from raptor_review.configuration.models import AutoAccept
 from raptor_review.exports.bulk import for_each
 from raptor_review.exports.downloads import csv_reply
 from raptor_review.insights.alerts import why_alerts_fail
 from raptor_review.insights.forms import DONE, BulkForm, PeriodForm
 from raptor_review.insights.lists import CLOCK_DAYS, EARLIEST_DEADLINE, work_lists
+from raptor_review.insights.misses import misses
 from raptor_review.insights.operations import readiness
 from raptor_review.insights.present import present
 from raptor_review.insights.problems import WORKERS, problems
@@ -23,6 +27,7 @@ from raptor_review.insights.sections import PRESETS, SECTIONS, has_invented_hist
 from raptor_review.referrals.workflow import Invalid, Person
 
 PAGE_SIZE, NEXT_DUE = 50, 5
+NEWS_FOR = timedelta(days=7)
 PEOPLE = ("holder", "assignee", "hold_owner")
 
 
@@ -38,10 +43,12 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "next_due": lists["open"].referrals.order_by(*EARLIEST_DEADLINE).prefetch_related(*PEOPLE)[:NEXT_DUE],
         "workers": [(WORKERS[workers.queue][0], workers) for workers in now.workers],
         "alerts_fail": why_alerts_fail(),
+        "auto_accept": AutoAccept.objects.filter(Q(is_on=True) | Q(at__gte=now.at - NEWS_FOR)),
         "clock_days": CLOCK_DAYS,
         "rises": rises(timezone.localdate()),
     }
-    return render(request, "insights/dashboard.html", context | _section(request, "trends"))
+    section = _section(request, "trends")
+    return render(request, "insights/dashboard.html", context | section | {"misses": misses(section["period"])})
 
 
 @requires(Permission.VIEW_DASHBOARD)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from raptor_review.celery import Queue, app
 from raptor_review.jobs.models import Job
 from raptor_review.referrals import workflow
-from raptor_review.referrals.models import Referral
+from raptor_review.referrals.models import Referral, Status
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,14 @@ def enqueue(referral: Referral) -> None:
 def read_again(referral: Referral, person: workflow.Person, *, version: int | None = None) -> Referral:
     referral = workflow.read_again(referral, person, version=version)
     enqueue(referral)
+    return referral
+
+
+@transaction.atomic
+def change_type(referral: Referral, person: workflow.Person, name: str, *, version: int | None = None) -> Referral:
+    referral = workflow.change_type(referral, person, name, version=version)
+    if referral.status == Status.EXTRACTING:
+        enqueue(referral)
     return referral
 
 

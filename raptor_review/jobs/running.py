@@ -1,9 +1,11 @@
 """One attempt at extracting a referral."""
 
+import gc
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from celery.exceptions import SoftTimeLimitExceeded
@@ -13,14 +15,19 @@ from audit.trail import record
 from extraction.documents import Refused
 from extraction.engines import EngineUnavailable
 from extraction.errors import SetupError
+from extraction.results import Concern
 from raptor_review.celery import Queue
+from raptor_review.configuration.model_files import forget_deleted_models
 from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
+from raptor_review.configuration.models import Promotion
 from raptor_review.jobs import leases, pages
 from raptor_review.jobs.leases import Lease, Superseded
 from raptor_review.jobs.liveness import note_alive
 from raptor_review.logs import without_its_text
 from raptor_review.referrals import workflow
+from raptor_review.referrals.models import Referral
 from raptor_review.referrals.page_images import store_image
+from raptor_review.referrals.type_recognition import type_of
 from raptor_review.referrals.workflow.readings import WORKER
 from raptor_review.storage.outages import is_outage
 
@@ -63,18 +70,33 @@ def run(referral_id: int) -> None:
                 _fail(lease, f"The reader failed on this referral ({type(error).__name__}).", WAITS_AFTER_A_FAULT)
 
 
+def _model_for(referral: Referral) -> ModelChoice:
+    """Looked up for each referral, so that a promotion needs no restart."""
+    _unload_on_change(Promotion.objects.values_list("pk", flat=True).first())
+    forget_deleted_models()
+    return model_in_use(referral.schema.name)
+
+
 @lru_cache(maxsize=1)
+def _unload_on_change(latest_promotion: int | None) -> None:
+    """The old model must leave memory before the new one loads: a GPU may not hold both."""
+    _extractor.cache_clear()
+    gc.collect()
+
+
+@cache
 def _extractor(choice: ModelChoice) -> "Extractor":
     # Imported within the attempt, so that a broken installation too sends the referral to a person.
     from extraction.pipeline import Extractor
 
-    return Extractor(choice.engine, choice.model)
+    return Extractor(choice.engine, choice.fetch())
 
 
 def _extract(lease: Lease) -> None:
     referral, opened = lease.referral, pages.open_and_keep(lease)
     lease.job.update(pages_opened=len(opened))
-    extractor, read = _extractor(model_in_use()), []
+    choice = _model_for(referral)
+    extractor, read = _extractor(choice), []
     while opened:
         one = opened.pop(0)
         read.append(page := extractor.read_page(one.page))
@@ -82,12 +104,22 @@ def _extract(lease: Lease) -> None:
         image = as_opened or store_image(referral.pk, one.place.position, page.image)
         pages.keep(lease, one.place, image, page.content)
         lease.job.update(pages_read=len(read))
+    recognised = type_of(referral, [page.content for page in read])
+    if recognised.schema.name != referral.schema.name:
+        with lease.writing():
+            referral = workflow.record_recognised_type(referral, recognised.schema)
+        if _model_for(referral) != choice:
+            read.clear()
+            _extract(replace(lease, referral=referral))
+            return
     if extractor.destination:
         # Committed first: the pages will have left, whether or not an answer comes back.
         with lease.writing():
             sent = {"to": extractor.destination, "engine": extractor.engine_name, "pages": len(read)}
             record("referral.pages_sent", WORKER, subject=str(referral.pk), details=sent)
     extraction = extractor.extract(read, referral.schema)
+    if recognised.in_doubt:
+        extraction = replace(extraction, concerns=(*extraction.concerns, Concern.TYPE_IN_DOUBT))
     with lease.writing() as job:
         job.delete()
         workflow.record_extraction(referral, extraction, extractor.engine_name, extractor.model_version)

@@ -2,7 +2,10 @@ from typing import Any
 
 from django import forms
 
-from raptor_review.exports.training.selection import Selection, known_fields, known_models
+from raptor_review.configuration.schemas import type_choices
+from raptor_review.exports.training.selection import Selection, known_fields, known_models, type_names
+from raptor_review.learning.promotion import MOST_READ_AGAIN
+from raptor_review.learning.runs import usable_exports
 
 A_DATE = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
@@ -29,6 +32,7 @@ class ExportForm(forms.Form):
     model_version = forms.ChoiceField(
         label="Read by", required=False, choices=lambda: {"": "Any model"} | {name: name for name in known_models()}
     )
+    referral_type = forms.ChoiceField(label="Type", required=False, choices=lambda: {"": "Every type"} | type_names())
     keys = forms.MultipleChoiceField(
         label="Only these fields",
         help_text="Leave them all unticked for every field.",
@@ -48,6 +52,7 @@ class ExportForm(forms.Form):
             corrected_only=asked["labels"] == "corrected_only",
             include_unopened=asked["labels"] == "include_unopened",
             labels_only=asked["labels_only"],
+            referral_type=asked["referral_type"],
         )
 
 
@@ -73,3 +78,46 @@ class ModelForm(forms.Form):
     name = forms.CharField(
         label="Name or version of the model", max_length=300, error_messages={"required": "Name the model."}
     )
+
+
+class TrainForm(forms.Form):
+    referral_type = forms.ChoiceField(label="Type of referral", choices=type_choices)
+    purpose = forms.CharField(
+        label="What is it for?",
+        help_text="It learns from patient data. Your answer goes in the audit trail.",
+        widget=forms.Textarea({"rows": 2}),
+        error_messages={"required": "Say what this model is for."},
+    )
+
+
+class ExportField(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return f"Export {obj.pk}: {obj.purpose[:50]}"
+
+
+class RegisterForm(TrainForm):
+    prefix = "register"
+    folder = forms.CharField(
+        label="Its folder, on the training worker's machine",
+        help_text="The folder that raptor train wrote. It is copied into the site's storage.",
+        error_messages={"required": "Give the model's folder."},
+    )
+    export = ExportField(
+        usable_exports().only("purpose"),
+        label="The export that it was trained on",
+        empty_label="Choose an export",
+        error_messages={"required": "Choose the export that it was trained on."},
+    )
+
+
+class PromoteForm(forms.Form):
+    reason = forms.CharField(label="Reason", required=False, widget=forms.Textarea({"rows": 2}))
+    read_again = forms.BooleanField(
+        label="Read the waiting referrals again",
+        help_text=f"Up to {MOST_READ_AGAIN} that nobody holds. No decision that a person has made is changed.",
+        required=False,
+    )
+
+
+class BoundForm(forms.Form):
+    bound = forms.FloatField()

@@ -8,13 +8,13 @@ from django.conf import settings
 from audit.models import Entry
 from audit.signing import own_public_key
 from audit.trail import command_actor, record
-from raptor_review.configuration.model_in_use import model_in_use
+from raptor_review.configuration.auto_accept import stop_auto_accept
 
 
 def record_changes() -> None:
     """Call this as the service starts."""
-    model = model_in_use()
-    _record_if_changed("model.changed", {"engine": model.engine, "model": model.model})
+    if _record_if_changed("model.changed", {"engine": settings.ENGINE, "model": settings.MODEL or None}):
+        stop_auto_accept(None, "The service was started with another model.", command_actor())
     _record_if_changed(
         "configuration.changed",
         {
@@ -29,8 +29,9 @@ def record_changes() -> None:
     )
 
 
-def _record_if_changed(action: str, present: dict[str, Any]) -> None:
+def _record_if_changed(action: str, present: dict[str, Any]) -> bool:
     last = Entry.objects.filter(action=action).last()
     before = last.facts["after"] if last else None
     if present != before:
         record(action, command_actor(), details={"before": before, "after": present})
+    return present != before

@@ -9,6 +9,8 @@ from django.utils import timezone
 from audit.models import Entry
 from audit.trail import erase_values, record
 from raptor_review.accounts.roles import Permission, may
+from raptor_review.configuration.models import ModelVersion
+from raptor_review.exports.models import TrainedModel
 from raptor_review.exports.training.files import discard_exports_holding
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals import workflow
@@ -23,6 +25,13 @@ def referrals_holding(document: Document) -> QuerySet[Referral]:
 def refusals_holding(document: Document) -> QuerySet[AttentionItem]:
     """The items on the needs-attention list that this was the file of, or the email."""
     return AttentionItem.objects.filter(Q(document=document) | Q(email=document)).order_by("id")
+
+
+def models_holding(document: Document) -> list[str]:
+    """The names of the models that were trained on it, but for those whose weights have been deleted here."""
+    trained = TrainedModel.objects.filter(export__referrals__referral__in=referrals_holding(document))
+    deleted = set(map(str, ModelVersion.objects.exclude(deleted_at=None)))
+    return [name for name in dict.fromkeys(trained.values_list("name", flat=True)) if name not in deleted]
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from raptor_review.accounts import people
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import GRANTS, Role
 from raptor_review.configuration.models import SiteSettings
-from raptor_review.configuration.schemas import current_schema
+from raptor_review.configuration.schemas import known_types
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals.models import Document
 
@@ -101,10 +101,15 @@ class SiteForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        schema = current_schema()
-        self.checks = [check for check in schema.checks if isinstance(check, ThresholdCheck)]
-        for check in self.checks:
-            quantity = schema.by_key[check.quantity]
+        # A threshold goes by its quantity's key, in whichever types have it.
+        found = {
+            check.quantity: (check, known.schema.by_key[check.quantity])
+            for known in reversed(known_types())
+            for check in known.schema.checks
+            if isinstance(check, ThresholdCheck)
+        }
+        self.checks = [check for check, _ in found.values()]
+        for check, quantity in found.values():
             self.fields[f"threshold_{check.quantity}"] = forms.FloatField(
                 label=f"{quantity.title} threshold" + (f", in {quantity.unit}" if quantity.unit else ""),
                 initial=check.threshold,
@@ -117,3 +122,13 @@ class SiteForm(forms.ModelForm):
         given = {check: values.pop(f"threshold_{check.quantity}") for check in self.checks}
         changed = {check.quantity: number for check, number in given.items() if number != check.threshold}
         return values | {"thresholds": self.instance.thresholds | changed}
+
+
+class SchemaForm(forms.Form):
+    file = forms.FileField(
+        label="Schema file",
+        help_text="JSON: a list of fields, each with a key, a type and a meaning. The file names the type.",
+        widget=forms.FileInput({"accept": ".json,application/json"}),
+        error_messages={"required": "Choose a schema file."},
+    )
+    replace = forms.BooleanField(label="It replaces the type with the same name", required=False)

@@ -54,7 +54,8 @@ def _replay(entries: list[Entry]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for entry in entries:
         values = entry.patient_facts
-        fields |= values.get("fields", {})
+        # Each such entry lists them all, and a change of type drops some.
+        fields = values.get("fields", fields)
         if entry.action == Move.DECIDE and values:
             fields[entry.facts["field"]] = values["after"]
     return fields
@@ -69,11 +70,10 @@ def _document_problems(referral: Referral, entries: list[Entry]) -> Iterator[str
 
 
 def _sign_off_problems(referral: Referral, entries: list[Entry], recorded: dict[str, Any]) -> Iterator[str]:
-    moves = [entry for entry in entries if entry.action in (Move.SIGN_OFF, Move.REOPEN, Move.EXTRACT, Move.DECIDE)]
+    endings = (Move.SIGN_OFF, Move.MACHINE_ACCEPT)
+    moves = [entry for entry in entries if entry.action in (*endings, Move.REOPEN, Move.EXTRACT, Move.DECIDE)]
     snapshot = referral.snapshots.filter(number=referral.snapshot_number).first()
-    if not (
-        snapshot and moves and moves[-1].action == Move.SIGN_OFF and moves[-1].facts["snapshot"] == snapshot.number
-    ):
+    if not (snapshot and moves and moves[-1].action in endings and moves[-1].facts["snapshot"] == snapshot.number):
         yield f"{referral} is marked as signed off, but its entries do not end in that sign-off."
         return
     for key, answer in recorded.items():

@@ -73,7 +73,7 @@ def _rows(referral: Referral, crops: dict[str, Crop]) -> Iterator[Row]:
     for decision in referral.decisions.select_related("user"):
         decisions[decision.key].append(decision)
     for field in referral.schema.fields if fields else ():
-        results = [prediction.fields[field.key] for prediction in predictions]
+        results = [prediction.fields[field.key] for prediction in predictions if field.key in prediction.fields]
         readings = [Reading(_shown(field, one["value"]), 100 * one["confidence"], one["review"]) for one in results]
         decided = [(decision, _shown(field, decision.value)) for decision in decisions[field.key]]
         yield Row(

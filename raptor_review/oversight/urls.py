@@ -1,6 +1,6 @@
 from django.urls import path
 
-from raptor_review.oversight.views import erasures, people, site, trail
+from raptor_review.oversight.views import erasures, people, site, trail, types
 
 app_name = "oversight"
 urlpatterns = [
@@ -18,5 +18,8 @@ urlpatterns = [
     path("people/<int:pk>/tokens/<slug:starts_with>/revoke/", people.revoke_token, name="revoke_token"),
     path("erasures/", erasures.erasures, name="erasures"),
     path("erasures/documents/<int:pk>/", erasures.document, name="erasure"),
+    path("referral-types/", types.types, name="types"),
+    path("referral-types/<slug:name>/", types.change, name="change_type"),
+    path("referral-types/<slug:name>/schema/", types.download, name="schema"),
     path("settings/", site.settings, name="settings"),
 ]

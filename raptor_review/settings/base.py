@@ -31,6 +31,8 @@ ENGINE = environment.choice("ENGINE", ENGINE_NAMES, DEFAULT_ENGINE)
 EXTRACTION_WORKERS = environment.number("EXTRACTION_WORKERS", 2 if ENGINE == DEFAULT_ENGINE else 1, low=1, high=64)
 MODEL = environment.text("MODEL")
 EXTRACTION_SECONDS = environment.number("EXTRACTION_SECONDS", 900 if ENGINE == DEFAULT_ENGINE else 3600, low=1)
+FIRST_CHECKS = environment.number("FIRST_CHECKS", 60, high=10_000)
+SPOT_CHECK_PERCENT = environment.number("SPOT_CHECK_PERCENT", 5, high=100)
 
 INSTALLED_APPS = [
     "raptor_review.service",

@@ -38,22 +38,22 @@ function chosenRow(file, place) {
   return row;
 }
 
-function lineUp(files, receivedAt, replacing) {
+function lineUp(files, details, replacing) {
   const row = copyOf("result-row");
   row.firstElementChild.textContent = files.map((file) => file.name).join(", ");
   replacing ? replacing.replaceWith(row) : byId("results").append(row);
   byId("sent").hidden = false;
   tally();
-  lastInLine = lastInLine.then(() => send(files, receivedAt, row)).then(tally);
+  lastInLine = lastInLine.then(() => send(files, details, row)).then(tally);
 }
 
-async function send(files, receivedAt, row) {
+async function send(files, details, row) {
   const fail = (sentence, mayRetry) => {
     const failure = copyOf("failure");
     const [, words, retry] = failure.children;
     words.textContent = sentence;
     retry.hidden = !mayRetry;
-    retry.onclick = () => lineUp(files, receivedAt, row);
+    retry.onclick = () => lineUp(files, details, row);
     row.lastElementChild.replaceChildren(failure);
     row.dataset.state = "failed";
   };
@@ -62,7 +62,7 @@ async function send(files, receivedAt, row) {
   const body = new FormData();
   files.forEach((file) => body.append("file", file));
   body.append("together", "on");
-  body.append("received_at", receivedAt);
+  for (const detail of Object.entries(details)) body.append(...detail);
   const reply = await post(body, row.querySelector("progress"));
   if (reply.status === 201 || reply.status === 422) {
     row.lastElementChild.innerHTML = reply.responseText;
@@ -124,7 +124,7 @@ form.addEventListener("submit", async (event) => {
   byId("fault").textContent = fault;
   if (fault || !chosen.length) return;
   for (const files of form.together.checked ? [chosen] : chosen.map((file) => [file])) {
-    lineUp(files, form.received_at.value);
+    lineUp(files, { received_at: form.received_at.value, referral_type: form.referral_type.value });
   }
   // What was said of these files must not carry over to the next.
   chosen = [];

@@ -4,6 +4,7 @@ import errno
 import json
 import sys
 from datetime import timedelta
+from functools import cache
 from types import SimpleNamespace
 
 import pytest
@@ -53,7 +54,7 @@ class Reader:
 @pytest.fixture(autouse=True)
 def reader(monkeypatch):
     reader = Reader()
-    monkeypatch.setattr(running, "_extractor", lambda choice: reader)
+    monkeypatch.setattr(running, "_extractor", cache(lambda choice: reader))
     return reader
 
 

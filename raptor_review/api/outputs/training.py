@@ -27,6 +27,7 @@ class NewExportSerializer(serializers.Serializer):
     signed_from = serializers.DateField(required=False)
     signed_to = serializers.DateField(required=False)
     model_version = serializers.CharField(required=False)
+    referral_type = serializers.CharField(required=False)
     corrected_only = serializers.BooleanField(default=False)
     include_unopened = serializers.BooleanField(default=False, help_text="Also the model's answers that nobody opened.")
     labels_only = serializers.BooleanField(default=False, help_text="No page images, and no `messages` lines.")

@@ -76,7 +76,7 @@ def _permitted(found: Sequence[Example]) -> Batch:
 
 def _example(selection: Selection, referral_id: int, number: int, content: dict[str, Any], who: list[str]) -> Example:
     schema, pages = schema_of(content["schema_version"]), content["pages"]
-    patient = patient_of(schema, *who)
+    patient = patient_of(schema, referral_id, *who)
     labels, blanks = {}, {}
     for one in filter(selection.takes, fields_in(content)):
         history = {"provenance": one.provenance, "decision": one.state, "predicted": one.predicted}

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Q
 
 from audit.trail import Actor, record
-from extraction.schema import Role, Schema
+from extraction.schema import Field, Role, Schema
 from extraction.values import UnreadableValue, check_value, fold, parse_value
-from raptor_review.configuration.schemas import current_schema
+from raptor_review.configuration.schemas import known_types
 from raptor_review.exports.models import ExportedReferral, OptOut, TrainingExport
 from raptor_review.exports.training.files import withdraw
 from raptor_review.referrals.models import Referral
@@ -47,7 +47,7 @@ def pseudonym(identity: str) -> str:
     return hashlib.sha256(fold(identity).encode()).hexdigest()[:32]
 
 
-def patient_of(schema: Schema, number: str, name_key: str, birth_date: str) -> Patient:
+def patient_of(schema: Schema, referral_id: int, number: str, name_key: str, birth_date: str) -> Patient:
     """A referral with no usable number takes the one on another with the same name and date of birth."""
     field = schema.with_role(Role.PATIENT_ID)
 
@@ -59,13 +59,17 @@ def patient_of(schema: Schema, number: str, name_key: str, birth_date: str) -> P
         number = next(filter(usable, namesakes.values_list("patient_id", flat=True)), "")
     if usable(number):
         return Patient(pseudonym(number), identified=True)
-    return Patient(pseudonym(name_key + birth_date), identified=False)
+    return Patient(pseudonym(name_key + birth_date or f"referral {referral_id}"), identified=False)
 
 
-def read_number(written: str) -> str:
-    field = current_schema().with_role(Role.PATIENT_ID)
-    if field is None:
-        raise Invalid("This site's referrals have no field that numbers the patient.")
+def numbering_field() -> Field:
+    """The default type's, if it has one."""
+    if field := next(filter(None, (known.schema.with_role(Role.PATIENT_ID) for known in known_types())), None):
+        return field
+    raise Invalid("This site's referrals have no field that numbers the patient.")
+
+
+def read_number(written: str, field: Field) -> str:
     try:
         number = parse_value(field, written)
     except UnreadableValue as error:
@@ -78,10 +82,10 @@ def read_number(written: str) -> str:
 @transaction.atomic
 def opt_out(written: Iterable[str], actor: Actor) -> int:
     """All or nothing. Exports that hold any of these patients can no longer be downloaded."""
-    numbers = set()
+    numbers, field = set(), numbering_field()
     for line, text in enumerate(written, 1):
         try:
-            numbers |= {read_number(text)} if text.strip() else set()
+            numbers |= {read_number(text, field)} if text.strip() else set()
         except Invalid as error:
             raise Invalid(f"Line {line}: {error} Nothing was recorded.") from error
     if not 0 < len(numbers) <= MOST_AT_ONCE:
@@ -94,13 +98,13 @@ def opt_out(written: Iterable[str], actor: Actor) -> int:
 
 @transaction.atomic
 def opt_back_in(written: str, actor: Actor) -> None:
-    number = read_number(written)
+    number = read_number(written, numbering_field())
     if OptOut.objects.filter(patient=pseudonym(number)).delete()[0]:
         record("training.opted_back_in", actor, patient_values={"number": number})
 
 
 def look_up(written: str, actor: Actor) -> Uses:
-    number = read_number(written)
+    number = read_number(written, numbering_field())
     record("training.patient_looked_up", actor, patient_values={"number": number})
     exports = TrainingExport.objects.filter(pk__in=_holding({number})).prefetch_related("trained")
     return Uses(number, OptOut.objects.filter(patient=pseudonym(number)).first(), list(exports))

@@ -49,7 +49,8 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 def _send(request: HttpRequest, files: list[UploadedFile], form: UploadForm) -> Result:
     names, stated = ", ".join(file.name or "" for file in files), form.cleaned_data["received_at"]
-    origin = Origin(actor_of(request), stated or timezone.now(), signed_in(request))
+    chosen = form.cleaned_data["referral_type"]
+    origin = Origin(actor_of(request), stated or timezone.now(), signed_in(request), referral_type=chosen)
     try:
         return Result(names, take_in(uploaded(files), origin, time_is_known=bool(stated)))
     except Refused as refusal:

@@ -46,6 +46,8 @@ def document(request: HttpRequest, pk: int) -> HttpResponse:
             asked = request.POST.get("erasure", "")
             decide(get_object_or_404(found.erasures, pk=asked if asked.isdecimal() else None), Person.of(request))
             messages.success(request, done)
+            if decide is erasure.agree and (models := erasure.models_holding(found)):
+                messages.warning(request, f"Trained on it, and still to be replaced and deleted: {', '.join(models)}.")
             return redirect("oversight:erasures")
         if form.is_valid():
             erasure.ask(found, form.cleaned_data["reason"], Person.of(request))
@@ -65,6 +67,7 @@ def document(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "referrals": referrals,
         "refusals": refusals,
+        "models": erasure.models_holding(found),
         "any_open": any(one.status in OPEN for one in referrals) or any(not one.dealt_with_at for one in refusals),
     }
     return render(request, "oversight/erasure.html", context)

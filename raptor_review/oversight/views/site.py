@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
-from raptor_review.configuration.model_in_use import model_in_use
+from raptor_review.configuration.model_in_use import starting_model
 from raptor_review.configuration.site import change_settings, site_settings
 from raptor_review.oversight.forms import SiteForm
 
@@ -16,4 +16,4 @@ def settings(request: HttpRequest) -> HttpResponse:
         change_settings(actor_of(request), **form.values())
         messages.success(request, "Saved.")
         return redirect("oversight:settings")
-    return render(request, "oversight/settings.html", {"form": form, "model": model_in_use()})
+    return render(request, "oversight/settings.html", {"form": form, "model": starting_model()})

@@ -2,6 +2,7 @@ from raptor_review.referrals.models.documents import Document, Page, Receipt, So
 from raptor_review.referrals.models.fields import Action, Decision, FieldState, Prediction, State
 from raptor_review.referrals.models.intake import AttentionItem, Route, RouteStatus
 from raptor_review.referrals.models.referral import CLOSED, OPEN, Note, Referral, Snapshot, Status
+from raptor_review.referrals.models.spot_checks import SpotCheck
 
 __all__ = [
     "CLOSED",
@@ -20,6 +21,7 @@ __all__ = [
     "RouteStatus",
     "Snapshot",
     "Source",
+    "SpotCheck",
     "State",
     "Status",
 ]

@@ -23,6 +23,7 @@ class State(models.TextChoices):
 
     PREDICTED = "predicted", "Not checked"
     ACCEPTED = "accepted", "Accepted unopened"
+    MACHINE_ACCEPTED = "machine_accepted", "Machine-accepted"
     CONFIRMED = "confirmed", "Confirmed"
     CORRECTED = "corrected", "Corrected"
     CLEARED = "cleared", "Not on the form"

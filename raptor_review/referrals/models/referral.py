@@ -54,6 +54,8 @@ class Referral(models.Model):
     # The sender's name for the save that made this version, so that the same save sent again is recognised.
     save_token = models.CharField(max_length=64, blank=True)
     schema_version = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+", db_index=False)
+    # Whether a sender or a reviewer named its type. If nobody did, the first reading recognises it.
+    type_was_chosen = models.BooleanField(default=False, db_default=False)
     route = models.CharField(max_length=16)
     received_at = models.DateTimeField()
     deadline = models.DateTimeField()
@@ -64,6 +66,8 @@ class Referral(models.Model):
     failure = models.TextField(blank=True)
     concerns = models.JSONField(default=list)
     unused_answers = models.JSONField(default=list)
+    # Its first reading gave a person no reason to look, so auto-accept would take it.
+    unflagged = models.BooleanField(default=False, db_default=False)
     after_extraction = models.CharField(max_length=16, choices=Status, default=Status.NEEDS_REVIEW)
 
     holder = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -118,6 +122,15 @@ class Referral(models.Model):
     def schema(self) -> Schema:
         return schema_of(self.schema_version_id)
 
+    @property
+    def machine_accepted(self) -> bool:
+        return self.status == Status.VERIFIED and self.signed_off_by_id is None
+
+    @property
+    def standing(self) -> str:
+        """Its status in words, which never pass a machine's acceptance off as a person's."""
+        return "Machine-accepted" if self.machine_accepted else self.get_status_display()
+
     def fields_by_key(self) -> dict[str, "FieldState"]:
         """In the schema's order. There are none until extraction has ended, in a prediction or a failure."""
         found = {field.key: field for field in self.fields.all()}
@@ -151,7 +164,8 @@ class Snapshot(models.Model):
     referral = models.ForeignKey(Referral, models.PROTECT, related_name="snapshots", db_index=False)
     number = models.PositiveIntegerField()
     signed_off_at = models.DateTimeField(db_index=True)
-    signed_off_by = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    # Null when it was machine-accepted.
+    signed_off_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     content = models.JSONField()
 
     class Meta:

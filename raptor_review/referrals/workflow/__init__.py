@@ -33,4 +33,5 @@ from raptor_review.referrals.workflow.readings import (
     record_extraction,
     record_failure,
 )
+from raptor_review.referrals.workflow.retyping import change_type, record_recognised_type
 from raptor_review.referrals.workflow.transitions import Move, Person, can, obstacle

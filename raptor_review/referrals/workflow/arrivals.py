@@ -13,12 +13,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from audit.trail import Actor, record, timestamp
+from extraction.schema import Schema
 from raptor_review.accounts.models import User
-from raptor_review.configuration.schemas import current_schema, remember
+from raptor_review.configuration.schemas import current_schema, referral_types, remember, type_called
 from raptor_review.referrals.models import OPEN, Document, Note, Receipt, Referral, Source, Status
 from raptor_review.referrals.workflow.clock import clock_from, keep_earliest
 from raptor_review.referrals.workflow.errors import Invalid, storable
 from raptor_review.referrals.workflow.readings import return_to_extraction
+from raptor_review.referrals.workflow.spot_checks import judge_closed
 from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, locked, moving, moving_locked
 
 # The entries with which a referral begins.
@@ -45,12 +47,20 @@ class Origin:
     reference: str = ""
     message: str = ""
     email: StoredFile | None = None
+    # Empty when it is to be recognised.
+    referral_type: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Received:
     referral: Referral
     is_new: bool
+
+
+def schema_called(name: str) -> Schema:
+    if schema := type_called(name):
+        return schema
+    raise Invalid(f"Choose one of these types of referral: {', '.join(one.name for one in referral_types())}.")
 
 
 def store_file(data: bytes, filename: str, media_type: str) -> StoredFile:
@@ -76,7 +86,10 @@ def receive(files: Sequence[StoredFile], origin: Origin) -> Received:
         holders = holders.filter(sources__document=document)
     if earlier := holders.order_by("id").first():
         return Received(_resend(earlier, documents, origin), is_new=False)
-    referral = Referral.objects.create(schema_version=remember(current_schema()), route=origin.actor.route, **clock)
+    schema = schema_called(origin.referral_type) if origin.referral_type else current_schema()
+    referral = Referral.objects.create(
+        schema_version=remember(schema), type_was_chosen=bool(origin.referral_type), route=origin.actor.route, **clock
+    )
     Source.objects.bulk_create(Source(referral=referral, document=document) for document in documents)
     for details, values in _receipts(referral, documents, Receipt.Kind.FIRST, origin):
         record(RECEIVED, origin.actor, subject=str(referral.pk), details=details, patient_values=values)
@@ -119,6 +132,7 @@ def split(
                 numbers[page.document_id] = [*(numbers[page.document_id] or ()), page.number]
             # Nobody can tell from its pages whose an unopened document is, so every part keeps it.
             made.append(_part_of(referral, numbers | dict.fromkeys(unopened)))
+        judge_closed(referral)
         change.enter(Status.SPLIT)
         change.set(closed_at=change.now, assignee=None)
         change.record(parts={str(new.pk): sorted(set(part)) for new, part in zip(made, parts, strict=True)})

@@ -11,6 +11,7 @@ from raptor_review.referrals.summary import summarise
 from raptor_review.referrals.workflow.answers import Choice, answer_after, columns_of, predicted_answer
 from raptor_review.referrals.workflow.claims import count_activity, keep_claim
 from raptor_review.referrals.workflow.errors import Invalid, writing
+from raptor_review.referrals.workflow.spot_checks import judge
 from raptor_review.referrals.workflow.transitions import Change, Move, Person, locked, moving, moving_locked
 
 
@@ -41,7 +42,7 @@ def decide(
                 _decide_field(change, person, fields, choice)
             change.set(save_token=token, **summarise(referral.schema, fields.values()))
             if sign_off:
-                _sign_off(change, person, fields)
+                _sign_off(change, fields)
     return referral
 
 
@@ -106,26 +107,33 @@ def _decide_field(change: Change, person: Person, fields: dict[str, FieldState],
     present.save(update_fields=columns)
 
 
-def _sign_off(change: Change, person: Person, fields: dict[str, FieldState]) -> None:
+def _sign_off(change: Change, fields: dict[str, FieldState]) -> None:
     referral, schema = change.referral, change.referral.schema
     if waiting := blocking_sign_off(schema, fields.values()):
         titles = ", ".join(schema.by_key[key].title for key in waiting)
         raise Invalid(f"Decide these before signing off: {titles}.", dict.fromkeys(waiting, "Decide this field."))
-    unopened = [field for field in fields.values() if field.state == State.PREDICTED]
-    for field in unopened:
-        field.state = State.ACCEPTED
-    referral.fields.filter(state=State.PREDICTED).update(state=State.ACCEPTED)
-    number = referral.snapshot_number + 1
-    signature = {"signed_off_at": change.now, "signed_off_by": person.user}
-    Snapshot.objects.create(referral=referral, number=number, content=snapshot_content(referral, fields), **signature)
+    unopened = sorted(field.key for field in fields.values() if field.state == State.PREDICTED)
     count_activity(change)
+    seal(change, fields, State.ACCEPTED)
+    judge(referral, fields)
+    change.record(snapshot=referral.snapshot_number, accepted_unopened=unopened)
+
+
+def seal(change: Change, fields: dict[str, FieldState], undecided: State) -> None:
+    """Make the snapshot. `undecided` is what becomes of each field that nobody decided."""
+    referral = change.referral
+    for field in fields.values():
+        field.state = undecided if field.state == State.PREDICTED else field.state
+    referral.fields.filter(state=State.PREDICTED).update(state=undecided)
+    number = referral.snapshot_number + 1
+    signature = {"signed_off_at": change.now, "signed_off_by": change.user}
+    Snapshot.objects.create(referral=referral, number=number, content=snapshot_content(referral, fields), **signature)
     change.enter(Status.VERIFIED)
     change.set(snapshot_number=number, assignee=None, **signature)
-    change.record(snapshot=number, accepted_unopened=sorted(field.key for field in unopened))
 
 
 def withdraw_sign_off(change: Change) -> None:
     """The snapshot stays, as a record of what left. The next sign-off makes a new one."""
     if change.referral.status == Status.VERIFIED:
-        change.referral.fields.filter(state=State.ACCEPTED).update(state=State.PREDICTED)
+        change.referral.fields.filter(state__in=(State.ACCEPTED, State.MACHINE_ACCEPTED)).update(state=State.PREDICTED)
         change.set(signed_off_at=None, signed_off_by=None, handed_over_at=None)

@@ -76,7 +76,10 @@ def _erase_from(change: Change, document: Document) -> list[str]:
         blank = store_image(referral.pk, position, BLANK_PAGE)
         referral.pages.filter(position=position).update(content=None, **blank.columns())
     whole = not referral.sources.filter(document__erased_at=None).exists()
-    keys = set(schema.by_key) if whole else _keys_touching(referral, positions)
+    # A referral that has changed its type has answers under keys that its schema lacks.
+    answers = _every_answer(referral)
+    touched = {key for key, answer in answers if whole or answer["page"] in positions or _unplaced(answer)}
+    keys = touched | (set(schema.by_key) if whole else set())
     files = _blank_history(referral, keys, positions)
     for field in referral.fields.filter(key__in=keys):
         empty = unread_field(referral, schema.by_key[field.key])
@@ -98,11 +101,9 @@ def _erase_from(change: Change, document: Document) -> list[str]:
     return files
 
 
-def _keys_touching(referral: Referral, positions: set[int]) -> set[str]:
-    """Fields with an answer, past or present, that is on those pages or that cannot be placed on another."""
+def _every_answer(referral: Referral) -> list[tuple[str, dict[str, Any]]]:
     answers: list[tuple[str, dict[str, Any]]] = [(made.key, made.to_json()) for made in referral.decisions.all()]
-    answers += [item for prediction in referral.predictions.all() for item in prediction.fields.items()]
-    return {key for key, answer in answers if answer["page"] in positions or _unplaced(answer)}
+    return answers + [item for prediction in referral.predictions.all() for item in prediction.fields.items()]
 
 
 def _unplaced(answer: dict[str, Any]) -> bool:
@@ -113,12 +114,14 @@ def _blank_history(referral: Referral, keys: set[str], positions: set[int]) -> l
     """Returns the images of those pages that snapshots name."""
     referral.decisions.filter(key__in=keys).update(note="", **BLANK)
     for prediction in referral.predictions.all():
-        prediction.fields |= dict.fromkeys(keys, FieldResult(review=(Reason.ABSTAINED,)).to_json())
+        prediction.fields |= dict.fromkeys(
+            keys & set(prediction.fields), FieldResult(review=(Reason.ABSTAINED,)).to_json()
+        )
         prediction.save(update_fields=["fields"])
     files = []
     for snapshot in referral.snapshots.all():
         files += [page["image"] for page in snapshot.content["pages"] if page["position"] in positions]
-        for key in keys:
+        for key in keys & set(snapshot.content["fields"]):
             snapshot.content["fields"][key] |= {name: BLANK[name] for name in BLANK if name != "box_supported"}
             snapshot.content["fields"][key]["predicted"] = None
         snapshot.save(update_fields=["content"])

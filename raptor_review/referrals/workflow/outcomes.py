@@ -12,6 +12,7 @@ from raptor_review.referrals.workflow.claims import count_activity, require_revi
 from raptor_review.referrals.workflow.clock import keep_earliest
 from raptor_review.referrals.workflow.decisions import withdraw_sign_off
 from raptor_review.referrals.workflow.errors import Conflict, Invalid, NotAllowed, writing
+from raptor_review.referrals.workflow.spot_checks import judge_closed
 from raptor_review.referrals.workflow.transitions import (
     DISMISSED,
     LIVE,
@@ -85,7 +86,9 @@ def confirm_closure(referral: Referral, person: Person, *, version: int | None =
     with moving_locked(referral, Move.CONFIRM_CLOSURE, person, version) as change:
         if referral.raised_by_id == person.user.pk:
             raise NotAllowed("You proposed this, so another lead must confirm it.")
-        if survivor:
+        if not survivor:
+            judge_closed(referral)
+        else:
             _require_alive(survivor)
             with moving_locked(survivor, Move.CORRECT_RECEIVED, person) as kept:
                 keep_earliest(kept, referral.received_at)

@@ -11,11 +11,13 @@ from extraction.page.content import PageContent
 from extraction.results import Extraction, Reason
 from extraction.schema import Field
 from extraction.values import same_value
-from raptor_review.referrals.models import FieldState, Page, Prediction, Referral, Status
+from raptor_review.referrals.models import FieldState, Page, Prediction, Referral, SpotCheck, Status
 from raptor_review.referrals.page_images import StoredImage
 from raptor_review.referrals.summary import summarise
 from raptor_review.referrals.workflow.answers import predicted_answer
+from raptor_review.referrals.workflow.auto_accept import is_unflagged, leave_for, machine_accept
 from raptor_review.referrals.workflow.decisions import withdraw_sign_off
+from raptor_review.referrals.workflow.spot_checks import draw, flag_every_field
 from raptor_review.referrals.workflow.transitions import Change, Move, Person, moving
 
 WORKER = Actor("system:extraction", "worker")
@@ -51,10 +53,12 @@ def keep_page(referral: Referral, place: PagePlace, image: StoredImage, content:
             change.set(page_count=max(change.referral.page_count, place.position))
 
 
+@transaction.atomic
 def record_extraction(referral: Referral, extraction: Extraction, engine: str, model_version: str) -> Referral:
-    """Send the referral to review with this prediction. No decision that a person has made is changed."""
+    """Send the referral to review with this prediction, or accept it. No decision that a person made is changed."""
     with moving(referral, Move.EXTRACT, WORKER) as change:
-        referral = change.referral
+        referral, leave = change.referral, None
+        is_first = not referral.predictions.exists()
         results = {key: extraction.fields[key].to_json() for key in referral.schema.by_key}
         prediction = Prediction.objects.create(
             referral=referral, engine=engine, model_version=model_version, fields=results
@@ -69,7 +73,17 @@ def record_extraction(referral: Referral, extraction: Extraction, engine: str, m
             for found in extraction.unused
         ]
         change.set(failure="", concerns=[str(concern) for concern in extraction.concerns], unused_answers=unused)
-        _send_to_review(change, fields, engine=engine, model_version=model_version)
+        if is_first:
+            # Its name and number are needed now, to look for a duplicate.
+            change.set(**summarise(referral.schema, fields))
+            change.set(unflagged=is_unflagged(referral, fields))
+            leave = leave_for(referral, prediction)
+        drawn = draw(referral, prediction) if is_first else SpotCheck.objects.filter(referral=referral).exists()
+        if drawn:
+            flag_every_field(fields)
+        _send_to_review(change, fields, engine=engine, model_version=model_version, spot_check=drawn)
+    if leave and referral.unflagged and not drawn:
+        machine_accept(referral, leave)
     return referral
 
 
@@ -83,9 +97,9 @@ def record_failure(referral: Referral, reason: str) -> Referral:
     return referral
 
 
-def read_again(referral: Referral, person: Person, *, version: int | None = None) -> Referral:
+def read_again(referral: Referral, by: Person | Actor, *, version: int | None = None) -> Referral:
     """Try extraction once more. The caller must queue it, in the same transaction."""
-    with moving(referral, Move.READ_AGAIN, person, version) as change:
+    with moving(referral, Move.READ_AGAIN, by, version) as change:
         return_to_extraction(change)
         change.record()
     return change.referral

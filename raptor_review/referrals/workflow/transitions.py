@@ -41,6 +41,8 @@ class Move(StrEnum):
     STORE_PAGE = "referral.page_stored"
     EXTRACT = "referral.extracted"
     READ_AGAIN = "referral.read_again"
+    RECOGNISE_TYPE = "referral.type_recognised"
+    CHANGE_TYPE = "referral.type_changed"
     RESEND = "document.resent"
     ATTACH = "document.attached"
     CLAIM = "referral.claimed"
@@ -50,6 +52,7 @@ class Move(StrEnum):
     DECIDE = "field.decided"
     NOTE = "referral.noted"
     SIGN_OFF = "referral.signed_off"
+    MACHINE_ACCEPT = "referral.machine_accepted"
     HAND_OVER = "referral.handed_over"
     REOPEN = "referral.reopened"
     PASS_TO_LEAD = "referral.passed_to_lead"
@@ -87,6 +90,8 @@ RULES = {
     Move.STORE_PAGE: Rule(None, _READING, new_version=False),
     Move.EXTRACT: Rule(None, _READING, (Status.NEEDS_REVIEW, Status.WITH_LEAD)),
     Move.READ_AGAIN: Rule(_REVIEW, EDITABLE, _READING, respects_claim=True),
+    Move.RECOGNISE_TYPE: Rule(None, _READING, new_version=False),
+    Move.CHANGE_TYPE: Rule(_REVIEW, EDITABLE, _READING, respects_claim=True),
     Move.RESEND: Rule(None, KEPT, new_version=False),
     Move.ATTACH: Rule(None, LIVE, _READING),
     Move.CLAIM: Rule(_REVIEW, EDITABLE, (Status.IN_REVIEW,), respects_claim=True, new_version=False),
@@ -96,6 +101,7 @@ RULES = {
     Move.DECIDE: Rule(_REVIEW, EDITABLE, (Status.IN_REVIEW,), respects_claim=True),
     Move.NOTE: Rule(_REVIEW, KEPT, new_version=False),
     Move.SIGN_OFF: Rule(_REVIEW, EDITABLE, (Status.VERIFIED,), respects_claim=True),
+    Move.MACHINE_ACCEPT: Rule(None, _WAITING, (Status.VERIFIED,)),
     Move.HAND_OVER: Rule(Permission.HAND_OVER, (Status.VERIFIED,), new_version=False),
     Move.REOPEN: Rule(_LEAD, (Status.VERIFIED, *DISMISSED), _WAITING),
     Move.PASS_TO_LEAD: Rule(_REVIEW, (*QUEUED, Status.ON_HOLD), (Status.WITH_LEAD,), respects_claim=True),

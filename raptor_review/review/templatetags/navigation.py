@@ -25,6 +25,9 @@ MENU = {
     "oversight:people": "People",
     "oversight:erasures": "Erasures",
     "oversight:settings": "Settings",
+    "oversight:types": "Types",
+    "learning:models": "Models",
+    "learning:auto_accept": "Auto-accept",
     "learning:opt_outs": "Opt-outs",
 }
 

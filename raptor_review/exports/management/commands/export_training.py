@@ -18,6 +18,7 @@ UNSTATED = "Not stated: run from a script with no --purpose."
 
 class Command(BaseCommand):
     help = "Write signed-off referrals as a labelled set. It holds patient data, and is recorded in the audit trail."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -26,6 +27,8 @@ class Command(BaseCommand):
         add("--from", dest="signed_from", type=date.fromisoformat, metavar="YYYY-MM-DD", help="first day of sign-off")
         add("--to", dest="signed_to", type=date.fromisoformat, metavar="YYYY-MM-DD", help="last day of sign-off")
         add("--field", dest="fields", action="append", default=[], metavar="KEY", help="only this field; repeatable")
+        add("--type", dest="referral_type", default="", metavar="NAME", help="only this type of referral")
+        add("--referral", dest="referrals", action="append", type=int, default=[], metavar="ID", help="repeatable")
         add("--model-version", default="", help="only what this model read")
         add("--corrected-only", action="store_true", help="only where a person changed the value or the box")
         add("--include-unopened", action="store_true", help="also the model's answers that nobody opened")
@@ -34,7 +37,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path, purpose: str | None, **options: Any) -> None:
         if purpose is None:
             purpose = input("This export holds patient data. What is it for? ") if sys.stdin.isatty() else UNSTATED
-        options["fields"] = tuple(options["fields"])
+        options["fields"], options["referrals"] = tuple(options["fields"]), tuple(options["referrals"])
         selection, actor = Selection(**{part.name: options[part.name] for part in fields(Selection)}), command_actor()
         _make_empty(folder)
         try:

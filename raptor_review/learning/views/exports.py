@@ -11,8 +11,7 @@ from raptor_review.exports.models import OptOut, TrainingExport
 from raptor_review.exports.tasks import start_training_export
 from raptor_review.exports.training import building, files, patients
 from raptor_review.learning.forms import ExportForm, LookUpForm, ModelForm, OptOutForm
-from raptor_review.referrals.form_errors import shown_on
-from raptor_review.referrals.workflow import Conflict, Invalid
+from raptor_review.referrals.form_errors import shown_on, told_to
 
 PAGE_SIZE = 10
 page_with_form = require_http_methods(["GET", "HEAD", "POST"])
@@ -46,11 +45,9 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.EXPORT_TRAINING)
 @require_safe
 def download(request: HttpRequest, pk: int) -> HttpResponseBase:
-    try:
+    with told_to(request):
         return files.download(get_object_or_404(TrainingExport, pk=pk), actor_of(request))
-    except Conflict as refusal:
-        messages.warning(request, str(refusal))
-        return redirect("learning:progress", pk)
+    return redirect("learning:progress", pk)
 
 
 @requires(Permission.MANAGE_OPT_OUTS)
@@ -74,10 +71,7 @@ def opt_outs(request: HttpRequest) -> HttpResponse:
 @requires(Permission.MANAGE_OPT_OUTS)
 @require_POST
 def opt_back_in(request: HttpRequest) -> HttpResponse:
-    try:
+    with told_to(request):
         patients.opt_back_in(request.POST.get("number", ""), actor_of(request))
-    except Invalid as refusal:
-        messages.warning(request, str(refusal))
-    else:
         messages.success(request, "The opt-out has been removed.")
     return redirect("learning:opt_outs")

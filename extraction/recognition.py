@@ -1,0 +1,57 @@
+"""Which type of referral a form is, from the words on its pages. It needs no model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from extraction.page.content import PageContent
+from extraction.schema import Schema
+from extraction.values import fold
+
+LONGEST_PHRASE = 12
+# A form that names its type counts for as much as this many of its questions.
+NAMING = 3
+# To be preferred, a type needs this much evidence of its own, and this many times its rival's.
+LEAST, LEAD = 4, 2.5
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    schema: Schema
+    in_doubt: bool
+
+
+def recognise(
+    pages: Iterable[PageContent], expected: Schema, candidates: Sequence[Schema], others: Sequence[Schema] = ()
+) -> Recognition:
+    """The candidate that clearly beats all the rest. Failing that, `expected`, in doubt.
+
+    `others` are never chosen, but a form that is clearly one of those is in doubt too.
+    """
+    printed = _phrases_on(pages)
+    clear = [one for one in candidates if all(_beats(one, rival, printed) for rival in candidates if rival is not one)]
+    best = clear[0] if clear else expected
+    return Recognition(best, not clear or any(_beats(other, best, printed) for other in others))
+
+
+def _beats(schema: Schema, rival: Schema, printed: set[str]) -> bool:
+    return _evidence(schema, rival, printed) >= max(LEAST, LEAD * _evidence(rival, schema, printed))
+
+
+def _evidence(schema: Schema, rival: Schema, printed: set[str]) -> int:
+    """What the two share, such as the patient's name, says nothing either way."""
+    (names, questions), (their_names, their_questions) = _signs(schema), _signs(rival)
+    ours_alone = printed.difference(their_names, *their_questions.values())
+    asked = sum(bool(wordings & ours_alone) for key, wordings in questions.items() if key not in their_questions)
+    return asked + NAMING * bool(names & ours_alone)
+
+
+def _phrases_on(pages: Iterable[PageContent]) -> set[str]:
+    """Every short run of words, folded, so that it does not matter where the reader put its spaces."""
+    words = [fold(word.text) for page in pages for word in page.words]
+    return {"".join(words[start : start + n]) for start in range(len(words)) for n in range(1, LONGEST_PHRASE + 1)}
+
+
+def _signs(schema: Schema) -> tuple[set[str], dict[str, set[str]]]:
+    """What a form of this type calls itself, and how it asks for each field."""
+    questions = {f.key: set(map(fold, (f.title, *f.wordings, *f.opposites))) - {""} for f in schema.fields}
+    return set(map(fold, schema.known_as or (schema.name,))) - {""}, questions

@@ -1,0 +1,79 @@
+"""Where auto-accept stands for one type: what is certified, what more it would take, and what it would save."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Avg, Count, Q
+from django.utils import timezone
+
+from extraction.schema import Schema
+from raptor_review.configuration.models import AutoAccept
+from raptor_review.configuration.site import site_settings
+from raptor_review.referrals.bounds import BOUNDS, still_needed
+from raptor_review.referrals.certification import version_in_use
+from raptor_review.referrals.models import Referral, Status
+from raptor_review.referrals.observations import Evidence, evidence_for
+
+DAYS = 28
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    """`referrals` is roughly how many must arrive to give the checks that are `needed`. None if that is unknown."""
+
+    bound: float
+    needed: int
+    referrals: int | None
+
+    @property
+    def percent(self) -> str:
+        return f"{100 * self.bound:g}%"
+
+
+@dataclass(frozen=True, slots=True)
+class Saving:
+    """Over the last DAYS. `skipped` allows for the spot checks, and `minutes` is None if no review was timed."""
+
+    read: int
+    unflagged: int
+    machine_accepted: int
+    skipped: int
+    minutes: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Prospects:
+    schema: Schema
+    model_version: str
+    leave: AutoAccept | None
+    evidence: Evidence
+    options: list[Option]
+    saving: Saving
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.leave and self.leave.is_on)
+
+
+def prospects_for(schema: Schema) -> Prospects:
+    version, sampled = version_in_use(schema), site_settings().spot_check_percent / 100
+    evidence, saving = evidence_for(schema.version, version), _saving(schema, sampled)
+    useful = sampled * saving.unflagged / saving.read if saving.read else 0
+    options = []
+    for bound in BOUNDS:
+        needed = still_needed(evidence.errors, bound)
+        options.append(Option(bound, needed, round(needed / useful) if useful else None))
+    return Prospects(schema, version, AutoAccept.objects.filter(pk=schema.name).first(), evidence, options, saving)
+
+
+def _saving(schema: Schema, sampled: float) -> Saving:
+    recent = Referral.objects.filter(received_at__gte=timezone.now() - timedelta(days=DAYS), extracted_at__isnull=False)
+    found = recent.filter(schema_version__name=schema.name).aggregate(
+        read=Count("pk"),
+        clear=Count("pk", filter=Q(unflagged=True)),
+        accepted=Count("pk", filter=Q(status=Status.VERIFIED, signed_off_by=None)),
+        seconds=Avg("active_seconds", filter=Q(unflagged=True, active_seconds__gt=0, spot_check=None)),
+    )
+    skipped = round(found["clear"] * (1 - sampled))
+    minutes = round(skipped * found["seconds"] / 60) if found["seconds"] else None
+    return Saving(found["read"], found["clear"], found["accepted"], skipped, minutes)

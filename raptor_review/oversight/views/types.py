@@ -1,0 +1,72 @@
+"""The types of referral that the site takes."""
+
+import json
+from functools import partial
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from extraction.schema import Role, Schema
+from raptor_review.accounts.access import actor_of, requires
+from raptor_review.accounts.roles import Permission
+from raptor_review.configuration import type_changes
+from raptor_review.configuration.schemas import known_types
+from raptor_review.oversight.forms import SchemaForm
+
+_CHANGES = {
+    "on": partial(type_changes.switch_type, is_on=True),
+    "off": partial(type_changes.switch_type, is_on=False),
+    "default": partial(type_changes.make_default),
+}
+
+
+@requires(Permission.MANAGE_SETTINGS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def types(request: HttpRequest) -> HttpResponse:
+    form = SchemaForm(request.POST, request.FILES) if request.method == "POST" else SchemaForm()
+    if form.is_valid():
+        try:
+            schema = type_changes.add_type(actor=actor_of(request), **form.cleaned_data)
+        except ValidationError as error:
+            form.add_error("file", error)
+        else:
+            messages.success(request, f"{schema.label} was added. It applies to referrals that arrive from now on.")
+            return redirect("oversight:types")
+    context = {"form": form, "types": [(known, _gaps(known.schema)) for known in known_types()]}
+    return render(request, "oversight/types.html", context, status=422 if form.errors else 200)
+
+
+@requires(Permission.MANAGE_SETTINGS)
+@require_POST
+def change(request: HttpRequest, name: str) -> HttpResponse:
+    if not (make := _CHANGES.get(request.POST.get("change", ""))):
+        raise Http404
+    try:
+        make(name, actor_of(request))
+    except ValidationError as error:
+        messages.error(request, error.messages[0])
+    return redirect("oversight:types")
+
+
+@requires(Permission.MANAGE_SETTINGS)
+@require_safe
+def download(request: HttpRequest, name: str) -> HttpResponse:
+    if not (schema := next((known.schema for known in known_types() if known.schema.name == name), None)):
+        raise Http404
+    text = json.dumps(json.loads(schema.to_text()), indent=1, ensure_ascii=False)
+    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.json")}
+    return HttpResponse(text, content_type="application/json", headers=headers)
+
+
+def _gaps(schema: Schema) -> list[str]:
+    """What is allowed, but may not be what the admin meant."""
+    lacks = {
+        "No field is marked identity, so nobody confirms the patient.": not any(f.identity for f in schema.fields),
+        "No field has the role family_name, so lists show no name.": not schema.with_role(Role.FAMILY_NAME),
+        "No field numbers the patient, so opt-outs cannot be checked.": not schema.with_role(Role.PATIENT_ID),
+    }
+    return [sentence for sentence, applies in lacks.items() if applies]

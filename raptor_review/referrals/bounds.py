@@ -1,0 +1,60 @@
+"""What a run of checks can show about an error rate. Exact binomial arithmetic, and no database."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cache
+
+RISK = 0.05
+BOUNDS = (0.005, 0.01, 0.02, 0.05, 0.1)
+
+
+def certifies(errors: Sequence[bool], bound: float) -> bool:
+    """`errors` are the checks in the order drawn: True for one that found an error."""
+    return not still_needed(errors, bound)
+
+
+def still_needed(errors: Sequence[bool], bound: float) -> int:
+    """How many more clean checks it would take.
+
+    The latest checks must keep within the bound by themselves too, or a long clean past would hide a recent change.
+    """
+    window = checks_needed(0, bound)
+    places, allowed = [place for place, error in enumerate(errors, 1) if error], int(bound * window)
+    until_it_is_past = places[-allowed - 1] + window if len(places) > allowed else 0
+    return max(checks_needed(len(places), bound), until_it_is_past, len(errors)) - len(errors)
+
+
+@cache
+def checks_needed(errors: int, bound: float) -> int:
+    """The fewest checks that reject "the rate is above the bound", with this many errors among them.
+
+    This is Learn then Test with a binomial p-value. An admin may look after every check, so each count of errors is
+    a test of its own, and they share one RISK: a clean run takes what it needs, and the rest split what is left.
+    """
+    from scipy.special import bdtr  # Slow to import, and most processes never need it.
+
+    clean = math.ceil(math.log(RISK) / math.log1p(-bound))
+    if not errors:
+        return clean
+    share = (RISK - (1 - bound) ** clean) / (errors * (errors + 1))
+    return bisect_left(range(clean * 10 * errors), True, lo=errors, key=lambda n: bdtr(errors, n, bound) <= share)
+
+
+def interval(errors: float, checks: float) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(errors, checks - errors + 1, RISK / 2) if errors else 0
+    high = betaincinv(errors + 1, checks - errors, 1 - RISK / 2) if errors < checks else 1
+    return float(low), float(high)
+
+
+def clustered_interval(counts: Sequence[tuple[int, int]]) -> tuple[float, float]:
+    """For each referral's errors and fields. One bad scan spoils many, so they count as fewer (Korn and Graubard)."""
+    errors, fields = (sum(column) for column in zip(*counts, strict=True))
+    rate, worth = errors / fields, float(len(counts))
+    if len(counts) > 1 and (spread := sum((wrong - rate * total) ** 2 for wrong, total in counts)):
+        variance = len(counts) / (len(counts) - 1) * spread / fields**2
+        worth = min(rate * (1 - rate) / variance, fields)
+    return interval(rate * worth, worth)

@@ -1,0 +1,40 @@
+"""Switching auto-accept on, if the spot checks allow it."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from audit.trail import Actor, record
+from extraction.schema import Schema
+from raptor_review.configuration.model_in_use import model_in_use, promotions
+from raptor_review.configuration.models import AutoAccept
+from raptor_review.configuration.site import site_settings
+from raptor_review.referrals.bounds import BOUNDS, still_needed
+from raptor_review.referrals.models import Prediction
+from raptor_review.referrals.observations import evidence_for
+from raptor_review.referrals.workflow.errors import Conflict, Invalid
+
+
+def version_in_use(schema: Schema) -> str:
+    """What the model in use calls itself. The web process loads no model, so the starting one's readings must say."""
+    promotion = promotions(schema.name).first()
+    if stored := model_in_use(schema.name).stored:
+        return stored.version
+    readings = Prediction.objects.filter(referral__schema_version__name=schema.name).order_by("-id")
+    since = readings.filter(at__gt=promotion.at) if promotion else readings
+    return since.values_list("model_version", flat=True).first() or ""
+
+
+@transaction.atomic
+def start_auto_accept(schema: Schema, bound: float, actor: Actor) -> None:
+    if bound not in BOUNDS:
+        raise Invalid(f"Choose one of these bounds: {', '.join(map(str, BOUNDS))}.")
+    if not site_settings().spot_check_percent:
+        raise Conflict("Auto-accept needs spot checks to go on. Raise their share in the settings first.")
+    versions = {"schema_version": schema.version, "model_version": version_in_use(schema)}
+    evidence = evidence_for(**versions)
+    if more := still_needed(evidence.errors, bound):
+        raise Conflict(f"The spot checks do not certify {100 * bound:g}%. It would take {more:,} more clean ones.")
+    state = {"bound": bound, "is_on": True, "by": actor.name, "at": timezone.now(), "why_off": ""}
+    AutoAccept.objects.update_or_create(referral_type=schema.name, defaults=state | versions)
+    found = {"checks": evidence.check_count, "errors": evidence.error_count}
+    record("auto_accept.started", actor, details={"referral_type": schema.name, "bound": bound} | versions | found)

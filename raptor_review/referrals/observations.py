@@ -1,0 +1,36 @@
+"""The spot checks that bear on auto-accept: each unflagged referral is one observation."""
+
+from dataclasses import dataclass
+
+from raptor_review.referrals.models import OPEN, SpotCheck
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """`held_up` clean checks do not count yet, because referral `waiting_for`, drawn before them, is still open."""
+
+    errors: tuple[bool, ...]
+    waiting_for: int | None
+    held_up: int
+
+    @property
+    def check_count(self) -> int:
+        return len(self.errors)
+
+    @property
+    def error_count(self) -> int:
+        return sum(self.errors)
+
+
+def evidence_for(schema_version: str, model_version: str) -> Evidence:
+    """Easy referrals are signed off first, so clean checks count only in the order drawn. An error counts at once."""
+    drawn = SpotCheck.objects.filter(schema_version=schema_version, model_version=model_version, unflagged=True)
+    errors, waiting_for, held_up = [], None, 0
+    for referral_id, status, error in drawn.values_list("referral", "referral__status", "critical_error"):
+        if error is None:
+            waiting_for = waiting_for or (referral_id if status in OPEN else None)
+        elif error or not waiting_for:
+            errors.append(error)
+        else:
+            held_up += 1
+    return Evidence(tuple(errors), waiting_for, held_up)

@@ -1,0 +1,45 @@
+"""Letting a referral skip review."""
+
+from collections.abc import Sequence
+
+from audit.trail import Actor
+from raptor_review.configuration.auto_accept import stop_auto_accept
+from raptor_review.configuration.models import AutoAccept
+from raptor_review.referrals.duplicates import possible_duplicates
+from raptor_review.referrals.models import FieldState, Prediction, Referral, State, Status
+from raptor_review.referrals.workflow.decisions import seal
+from raptor_review.referrals.workflow.transitions import Move, moving_locked
+
+ACCEPTOR = Actor("system:auto-accept", "worker")
+
+
+def is_unflagged(referral: Referral, fields: Sequence[FieldState]) -> bool:
+    """Nothing about its first reading, or about how it came, asks for a person."""
+    return not (
+        any(field.is_open or field.decision_id for field in fields)
+        or all(field.value is None for field in fields)
+        or referral.concerns
+        or referral.split_from_id
+        or referral.after_extraction != Status.NEEDS_REVIEW
+        # An email's own text may carry a late result, and no model reads it.
+        or referral.receipts.exclude(message="").exists()
+        or referral.notes.exists()
+        or possible_duplicates(referral).exists()
+    )
+
+
+def leave_for(referral: Referral, prediction: Prediction) -> AutoAccept | None:
+    """The leave that covers this first reading. Any other model or schema than was certified ends it."""
+    leave = AutoAccept.objects.filter(pk=referral.schema.name, is_on=True).first()
+    if leave and (leave.model_version, leave.schema_version) != (prediction.model_version, referral.schema_version_id):
+        changed = "model" if leave.model_version != prediction.model_version else "schema"
+        stop_auto_accept(leave.referral_type, f"The {changed} was changed.", ACCEPTOR)
+        return None
+    return leave
+
+
+def machine_accept(referral: Referral, leave: AutoAccept) -> None:
+    """The referral must be locked."""
+    with moving_locked(referral, Move.MACHINE_ACCEPT, ACCEPTOR) as change:
+        seal(change, referral.fields_by_key(), State.MACHINE_ACCEPTED)
+        change.record(snapshot=referral.snapshot_number, bound=leave.bound, model_version=leave.model_version)
