@@ -6,11 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from extraction.schema import DEFAULT_SCHEMA, Field, Schema
+from extraction.schema import DEFAULT_SCHEMA, Field, Schema, load_schema
 from extraction.synth.splits import Split, share
-from extraction.values import fold
 
-WORDINGS = Path(__file__).parent / "wordings"
+WORDINGS, KINDS = (Path(__file__).parent / name for name in ("wordings", "kinds"))
 
 
 @dataclass(frozen=True)
@@ -28,22 +27,24 @@ class Wording:
         return _load("people")[name] if name.endswith("endings") else share(_load("people")[name], self.split)
 
     def of(self, field: Field, kind: str) -> Any:
-        return self._file["fields"].get(field.key, {}).get(kind, [])
+        """A kind of form need not repeat the wordings of a field that the default schema has too."""
+        own = self._file["fields"].get(field.key) or _load(DEFAULT_SCHEMA)["fields"].get(field.key, {})
+        return own.get(kind, [])
 
     def examples(self, field: Field) -> list[str]:
-        return share(self.of(field, "examples"), self.split)
+        return share(self.of(field, "examples"), self.split) or list(field.examples)
 
     def sentences(self) -> list[str]:
         return share(self.general("letter")["sentences"], self.split)
 
     def asks(self, field: Field) -> list[str]:
-        written = self.of(field, "ask")
-        known = set(map(fold, (*field.wordings, *field.fallbacks, field.title)))
-        unknown = [text for text in written if fold(text) not in known]
-        if len(unknown) < 3:
-            return written or [field.title]
-        common = [text for text in written if fold(text) in known] if self.split == Split.TRAIN else []
-        return common * 2 + share(unknown, self.split)
+        """Wordings are listed with the commonest first, and training meets those more often."""
+        written, held_out = self.of(field, "ask"), self.of(field, "held_out")
+        if not held_out:
+            return share(written, self.split) if len(written) > 2 else [field.title, *field.wordings]
+        if self.split == Split.TRAIN:
+            return written[:5] * 4 + written + list(field.wordings[-len(written) :])
+        return held_out[self.split == Split.TEST :: 2]
 
     def headings(self, section: str) -> list[str]:
         return self._file["headings"].get(section) or [self.schema.group_label(section)]
@@ -51,6 +52,11 @@ class Wording:
     @property
     def _file(self) -> dict[str, Any]:
         return _load(self.schema.name if self.schema.name in _names() else DEFAULT_SCHEMA)
+
+
+def other_kinds() -> list[Schema]:
+    """Forms that are no bowel-cancer referral, so that what is learned from them suits a schema never seen."""
+    return [load_schema(path) for path in sorted(KINDS.glob("*.json"))]
 
 
 @cache
