@@ -57,6 +57,20 @@ def test_a_box_is_a_label_only_while_the_ink_in_it_says_the_value(clinician):
     assert fields["ferritin"]["box"] == fields["ferritin"]["predicted"]["box"]
 
 
+@pytest.mark.parametrize(
+    ("key", "typed", "kept"),
+    [
+        ("surname", "Okafer", True),
+        ("address", "12 Invented Row, Lewes", True),
+        ("address", "12 Invented Row, Leeds UK", False),
+        ("surname", "Grace", False),
+        ("phone", "07700 900124", False),
+    ],
+)
+def test_mending_a_letter_of_free_text_keeps_its_box(clinician, key, typed, kept):
+    assert decide(make_referral(), clinician, Choice(key, Action.CORRECT, typed)).box_supported == kept
+
+
 def test_confirming_a_correction_is_not_agreement_with_the_model(clinician):
     choices = Choice("egfr", Action.CORRECT, "85"), Choice("egfr", Action.CONFIRM)
     assert decide(make_referral(), clinician, *choices).state == State.CORRECTED

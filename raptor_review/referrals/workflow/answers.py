@@ -9,7 +9,7 @@ from extraction.geometry import Box
 from extraction.results import Reason
 from extraction.schema import Field
 from extraction.values import UnreadableValue, Value, check_value, parse_value, same_value
-from raptor_review.referrals.evidence import box_supports
+from raptor_review.referrals.evidence import box_supports, is_respelling
 from raptor_review.referrals.models import Action, FieldState, Referral, State
 from raptor_review.referrals.models.fields import Answer
 from raptor_review.referrals.workflow.errors import Invalid, NeedsReason, writing
@@ -97,7 +97,9 @@ def _place(referral: Referral, present: FieldState, choice: Choice) -> dict[str,
 def _still_supports(referral: Referral, field: Field, present: FieldState, value: Value) -> bool:
     if not (present.box and present.page):
         return False
-    if present.box_supported and same_value(field, present.value, value):
+    if present.box_supported and (
+        same_value(field, present.value, value) or is_respelling(field, present.value, value)
+    ):
         return True
     return box_supports(field, value, referral.pages.get(position=present.page).words_and_marks, Box(*present.box))
 
