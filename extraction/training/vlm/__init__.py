@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 from extraction.engines.generative import need_extra
@@ -24,11 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=usual.validation_share,
         help="of the layouts, held out to choose the best epoch (%(default)s)",
     )
+    options.add_argument("--keep-activations", action="store_true", help="train faster, in much more memory")
 
 
 def train(args: argparse.Namespace) -> int:
     try:
-        recipe = Recipe(args.epochs, args.batch, args.learning_rate, args.rank, args.validation_share)
+        recipe = Recipe(**{option.name: getattr(args, option.name) for option in fields(Recipe)})
         schema = load_schema(args.schema)
         split = read_split([Path(folder) for folder in args.sets], schema, recipe.validation_share)
         need_extra()

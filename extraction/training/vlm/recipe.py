@@ -12,6 +12,7 @@ class Recipe:
     learning_rate: float = 2e-4
     rank: int = 16
     validation_share: float = 0.1
+    keep_activations: bool = False
 
     def __post_init__(self) -> None:
         if not all(number > 0 for number in (self.epochs, self.batch, self.learning_rate, self.rank)):

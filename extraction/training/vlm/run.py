@@ -53,6 +53,8 @@ def fine_tune(split: Split, schema: Schema, model: str | None, recipe: Recipe, o
     )
     if not training:
         raise LabelledSetError("No label can be placed on its pages, so there is nothing to train on.")
+    if not recipe.keep_activations:
+        network.activation_checkpointing_enable()
     network = _with_adapter(network, base, recipe.rank)
     record = Loop(network, training, validation, recipe, workspace, accelerator).run()
 
@@ -99,7 +101,6 @@ def _with_adapter(network: Any, base: Weights, rank: int) -> Any:
     """LoRA on every linear layer of the language model."""
     language = set(network.get_decoder().modules()) - {network.get_output_embeddings()}
     layers = [name for name, part in network.named_modules() if part in language and isinstance(part, torch.nn.Linear)]
-    network.activation_checkpointing_enable()
     # Every process must start from the same adapter.
     torch.manual_seed(0)
     adapted = get_peft_model(network, LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=layers))

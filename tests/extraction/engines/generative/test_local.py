@@ -8,6 +8,7 @@ from extraction.engines.generative.boxes import X_FIRST
 from extraction.engines.generative.prompt import image_prompt, text_prompt
 from extraction.errors import SetupError
 from extraction.results import Proposal
+from tests.extraction.drawn_form import DrawnForm
 from tests.extraction.engines.generative.forms import SCHEMA, draw_form, read_page
 
 tiny_qwen = pytest.importorskip("tests.extraction.engines.generative.tiny_qwen", reason="needs the vlm extra")
@@ -68,3 +69,11 @@ def test_smolvlm_reads_a_surname():
     fetch("vlm", name)
     page, _ = draw_form("Okafor", "104", size=(1000, 250))
     assert load("vlm", name).propose([read_page(page)], SCHEMA)["name"].value == "Okafor"
+
+
+@pytest.mark.slow
+def test_smollm_reads_a_surname_from_ocr_text(extractor):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    fetch("ocr-llm", name)
+    page = extractor.read_page(DrawnForm({"Surname": "Okafor", "Haemoglobin": "104"}).scanned()[0])
+    assert load("ocr-llm", name).propose([page], SCHEMA)["name"] == Proposal("Okafor")

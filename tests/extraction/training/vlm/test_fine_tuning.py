@@ -9,10 +9,12 @@ import pytest
 
 from extraction.engines.generative import load
 from extraction.engines.generative.boxes import X_FIRST
+from extraction.errors import SetupError
 from extraction.labelled_set import LabelledDocument, write_labels
 from extraction.training.vlm import add_arguments, train
 from extraction.training.vlm.examples import examples
 from tests.extraction.engines.generative.forms import SCHEMA, draw_form, read_page
+from tests.extraction.engines.generative.real_server import transformers_serve
 
 tiny_qwen = pytest.importorskip("tests.extraction.engines.generative.tiny_qwen", reason="needs the vlm extra")
 
@@ -34,7 +36,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def fine_tune(folder, base):
     def run(out, options):
         add_arguments(parser := argparse.ArgumentParser())
@@ -42,6 +44,13 @@ def fine_tune(folder, base):
         return train(parser.parse_args(options.split()))
 
     return run
+
+
+@pytest.fixture(scope="module")
+def adapter(fine_tune, tmp_path_factory):
+    out = tmp_path_factory.mktemp("adapter")
+    assert fine_tune(out, "--epochs 70 --validation-share 0 --keep-activations") == 0
+    return out
 
 
 def manifest(out):
@@ -56,17 +65,38 @@ def assert_same_adapter(one, other):
     torch.testing.assert_close(*weights, atol=1e-3, rtol=0)
 
 
-def test_it_learns_each_pages_values_and_boxes(fine_tune, tmp_path):
-    assert fine_tune(tmp_path, "--epochs 70 --validation-share 0") == 0
-    engine = load("vlm", str(tmp_path))
+def assert_reads_and_points(engine):
     for page, labels in FORMS:
         proposals = engine.propose([read_page(page)], SCHEMA)
         for key in ("name", "level"):
             assert proposals[key].value == labels[key].value
             assert proposals[key].box.iou(labels[key].box) > 0.9
         assert (proposals["smoker"].value, proposals["smoker"].abstained) == (None, False)
-    assert not (tmp_path / "unfinished").exists()
-    assert tmp_path.stat().st_mode & 0o077 == 0
+
+
+def test_it_learns_each_pages_values_and_boxes(adapter):
+    assert_reads_and_points(load("vlm", str(adapter)))
+    assert not (adapter / "unfinished").exists()
+    assert adapter.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.slow
+def test_a_real_server_gives_the_same_answers(adapter, tmp_path, monkeypatch):
+    """It ignores `response_format`, so the answers are right only if it is sent the prompt and page of training."""
+    merged = load("vlm", str(adapter)).model
+    merged.network.save_pretrained(tmp_path)
+    merged.processor.save_pretrained(tmp_path)
+    with transformers_serve(tmp_path) as url:
+        monkeypatch.setenv("RAPTOR_SERVED_URL", url)
+        assert_reads_and_points(load("served", str(tmp_path)))
+        with pytest.raises(SetupError, match="Check the model's name"):
+            load("served", "another-model").propose([read_page()], SCHEMA)
+
+
+def test_keeping_activations_trains_the_same_model(fine_tune, tmp_path):
+    assert fine_tune(tmp_path / "recomputed", "--epochs 3") == 0
+    assert fine_tune(tmp_path / "kept", "--epochs 3 --keep-activations") == 0
+    assert_same_adapter(tmp_path / "recomputed", tmp_path / "kept")
 
 
 def test_the_loss_from_cached_features_is_the_models_own_on_the_answer_alone(base):
