@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Each of these is a file in .venv that says which parts are installed.
 PARTS := .venv/has-base $(if $(filter vlm ocr-llm,$(ENGINE)),.venv/has-vlm)
 SERVER_TESTS := $(addprefix tests/,api audit configuration jobs referrals \
-	accounts/test_sign_in.py oversight/test_erasure.py service/test_main_job.py)
+	accounts/test_sign_in.py oversight/test_erasure.py service/test_backup.py service/test_main_job.py)
 
 .PHONY: run install test test-full test-servers lint constraints
 .NOTPARALLEL:

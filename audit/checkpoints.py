@@ -3,9 +3,11 @@
 Whoever owns the database can rewrite the chain and hash it afresh, or cut it short. They cannot do so to these.
 """
 
+import errno
 import fcntl
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -25,19 +27,32 @@ _LONGER_THAN_A_LINE = 1024
 
 def take() -> Position:
     """Sign the end of the chain, if it has grown and still runs through the last checkpoint. Raises Tampered."""
-    with settings.AUDIT_CHECKPOINTS_FILE.open("a+b") as file:
+    with settings.AUDIT_CHECKPOINTS_FILE.open("a+b", buffering=0) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _LONGER_THAN_A_LINE))
-        tail = file.readlines()
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _LONGER_THAN_A_LINE))
+        tail = file.read().splitlines()
         last = _signed_position(tail[-1], own_public_key()) if tail else START
         if last != START and not Entry.objects.filter(sequence=last.sequence, hash=last.hash).exists():
             raise Tampered(f"The chain no longer leads to the checkpoint signed at entry {last.sequence}.")
         end = verify_chain([], after=last)
         if end != last:
-            file.write(signed_line({"kind": "checkpoint", "at": timestamp(timezone.now()), **end._asdict()}))
-            file.flush()
+            line = signed_line({"kind": "checkpoint", "at": timestamp(timezone.now()), **end._asdict()})
+            if file.write(line) < len(line):
+                # Half a line, left by a full disk, would read as tampering ever after.
+                file.truncate(size)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             os.fsync(file.fileno())
         return end
+
+
+def copy_to(path: Path) -> None:
+    """With the end of the chain signed first. A trail that has been tampered with is still worth keeping."""
+    with suppress(Tampered):
+        take()
+    with settings.AUDIT_CHECKPOINTS_FILE.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        path.write_bytes(file.read())
 
 
 def verify_database(path: Path | None = None, key: Ed25519PublicKey | None = None) -> tuple[Position, Position]:

@@ -16,12 +16,16 @@ from audit.chain import digest, with_first_member
 _SIGNATURE = slice(len('{"signature":"'), len('{"signature":"') + 88)
 
 
-def _private_key() -> Ed25519PrivateKey:
-    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(settings.AUDIT_SIGNING_KEY))
+def _private_key(digits: str) -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(digits))
+
+
+def public_key_of(signing_key: str) -> Ed25519PublicKey:
+    return _private_key(signing_key).public_key()
 
 
 def own_public_key() -> Ed25519PublicKey:
-    return _private_key().public_key()
+    return public_key_of(settings.AUDIT_SIGNING_KEY)
 
 
 def own_public_key_pem() -> bytes:
@@ -45,7 +49,8 @@ def read_public_key(path: Path) -> Ed25519PublicKey:
 
 def signed_line(statement: Mapping[str, Any]) -> bytes:
     body = orjson.dumps(statement)
-    return with_first_member(b"signature", base64.b64encode(_private_key().sign(body)), body) + b"\n"
+    signature = _private_key(settings.AUDIT_SIGNING_KEY).sign(body)
+    return with_first_member(b"signature", base64.b64encode(signature), body) + b"\n"
 
 
 def signed_statement(line: bytes, kind: str, key: Ed25519PublicKey) -> dict[str, Any] | None:

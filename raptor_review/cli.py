@@ -16,6 +16,7 @@ Run the service
   serve            start the web server, the workers and their scheduler
   demo             the same, with sample accounts and invented referrals
   adduser          add a person, or another system
+  backup, restore  copy the whole site to a folder, or set one up from it
   audit_export     write the audit trail to a file
   audit_verify     check the audit trail, or an exported one
   export_training  write signed-off referrals as a labelled set

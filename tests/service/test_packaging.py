@@ -7,21 +7,18 @@ import site
 import subprocess
 import sys
 import venv
-from pathlib import Path
 
 import httpx
 import pytest
 
 from tests.support.programs import need
 from tests.support.servers import wait_for
-from tests.support.site import FAX, FAX_NHS_NUMBER, Site, wait_until_read
-
-ROOT = Path(__file__).parents[2]
+from tests.support.site import FAX, FAX_NHS_NUMBER, ROOT, Site, wait_until_read
 
 
-@pytest.fixture(scope="module")
-def raptor(tmp_path_factory):
-    """The installed command. Its dependencies are borrowed from this environment, but not the checkout."""
+@pytest.fixture(scope="module", params=["borrowed", pytest.param("newest", marks=pytest.mark.slow)])
+def raptor(request, tmp_path_factory):
+    """The installed command, with this environment's dependencies or with those that a plain pip install finds."""
     folder = tmp_path_factory.mktemp("wheel")
     tracked = subprocess.run([need("git"), "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True)
     if tracked.returncode:
@@ -32,11 +29,14 @@ def raptor(tmp_path_factory):
     build = [sys.executable, "-m", "hatchling", "build", "--target=wheel", f"--directory={folder}"]
     subprocess.run(build, cwd=folder / "source", check=True)
     venv.create(folder / "venv", symlinks=True)
-    install = [sys.executable, "-m", "pip", f"--python={folder}/venv", "install", "--no-deps", "--no-index", "--quiet"]
-    subprocess.run([*install, *folder.glob("*.whl")], check=True)
-    (packages,) = folder.glob("venv/lib/*/site-packages")
-    # A folder named in a .pth file has its own .pth files ignored, among them the one that leads to the checkout.
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    install = [sys.executable, "-m", "pip", f"--python={folder}/venv", "install", "--quiet", "--no-compile"]
+    if request.param == "newest":
+        subprocess.run([*install, *folder.glob("*.whl")], check=True)
+    else:
+        subprocess.run([*install, "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
+        (packages,) = folder.glob("venv/lib/*/site-packages")
+        # A folder named in a .pth file has its own .pth files ignored, among them the one that leads to the checkout.
+        (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     shutil.rmtree(folder / "source")
     return folder / "venv" / "bin" / "raptor"
 

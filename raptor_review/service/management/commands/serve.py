@@ -92,3 +92,5 @@ def _sign_the_trail() -> None:
         checkpoints.take()
     except Tampered as error:
         raise CommandError(f"Stopped. The audit trail does not verify, so its end was not signed. {error}") from error
+    except OSError as error:
+        raise CommandError(f"Stopped. The end of the audit trail could not be signed: {error.strerror}.") from error

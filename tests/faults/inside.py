@@ -1,0 +1,38 @@
+"""For `Site.call`: what the tests do and ask inside a site."""
+
+import io
+
+from django.core.management import call_command
+
+from audit.models import Entry
+from raptor_review.jobs import queue
+from raptor_review.jobs.models import Job
+from raptor_review.referrals.models import Decision, Referral
+from tests.support.factories import make_referral
+
+
+def add_waiting(count):
+    return [make_referral().pk for _ in range(count)]
+
+
+def deliver_again(referral_id, times):
+    assert all(queue.wake_a_worker(referral_id) for _ in range(times))
+
+
+def claims(referral_ids):
+    entries = Entry.objects.filter(action="referral.claimed", subject__in=referral_ids)
+    return sorted(map(int, entries.values_list("subject", flat=True)))
+
+
+def whole_record():
+    """It fails unless the trail verifies, every file matches its hash and every referral matches its entries."""
+    call_command("audit_integrity", stdout=io.StringIO())
+    return {
+        "readings": {
+            referral.pk: Entry.objects.filter(action="referral.extracted", subject=referral.pk).count()
+            for referral in Referral.objects.all()
+        },
+        "failed": list(Referral.objects.exclude(failure="").values_list("pk", flat=True)),
+        "decisions": sorted(Decision.objects.values_list("referral", "key")),
+        "jobs": Job.objects.count(),
+    }
