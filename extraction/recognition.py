@@ -12,12 +12,27 @@ LONGEST_PHRASE = 12
 NAMING = 3
 # To be preferred, a type needs this much evidence of its own, and this many times its rival's.
 LEAST, LEAD = 4, 2.5
+# A form that does not name the type must ask this share of its own questions. One of an unknown type asks a few.
+UNNAMED_SHARE = 0.45
 
 
 @dataclass(frozen=True, slots=True)
 class Recognition:
     schema: Schema
     in_doubt: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Whether the form names a type, and how many it asks of the questions that the type's rival lacks."""
+
+    named: bool
+    asked: int
+    questions: int
+
+    @property
+    def weight(self) -> int:
+        return self.asked + NAMING * self.named
 
 
 def recognise(
@@ -34,15 +49,17 @@ def recognise(
 
 
 def _beats(schema: Schema, rival: Schema, printed: set[str]) -> bool:
-    return _evidence(schema, rival, printed) >= max(LEAST, LEAD * _evidence(rival, schema, printed))
+    ours, theirs = _evidence(schema, rival, printed), _evidence(rival, schema, printed)
+    is_whole = ours.named or ours.asked >= UNNAMED_SHARE * ours.questions
+    return is_whole and ours.weight >= max(LEAST, LEAD * theirs.weight)
 
 
-def _evidence(schema: Schema, rival: Schema, printed: set[str]) -> int:
+def _evidence(schema: Schema, rival: Schema, printed: set[str]) -> Evidence:
     """What the two share, such as the patient's name, says nothing either way."""
     (names, questions), (their_names, their_questions) = _signs(schema), _signs(rival)
     ours_alone = printed.difference(their_names, *their_questions.values())
-    asked = sum(bool(wordings & ours_alone) for key, wordings in questions.items() if key not in their_questions)
-    return asked + NAMING * bool(names & ours_alone)
+    asked = [bool(wordings & ours_alone) for key, wordings in questions.items() if key not in their_questions]
+    return Evidence(bool(names & ours_alone), sum(asked), len(asked))
 
 
 def _phrases_on(pages: Iterable[PageContent]) -> set[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from extraction.schema import SchemaError, load_schema, parse_schema
+from extraction.schema import SchemaError, load_schema, parse_schema, shipped_names
 
 FIELD = {"key": "smoker", "type": "boolean", "meaning": "Whether the patient smokes."}
 
@@ -22,6 +22,9 @@ def test_a_bare_list_of_fields_is_a_schema_however_it_was_saved(tmp_path, encodi
         ("[{", "line 1 column 3"),
         (json.dumps([FIELD, FIELD | {"key": "age", "type": "number"}]), r"fields, number 2 \(age\), type"),
         (json.dumps([FIELD | {"wording": []}]), r"fields, number 1 \(smoker\), wording"),
+        (json.dumps([FIELD, FIELD]).replace("}, {", ", "), '"key" is given twice'),
+        (json.dumps([FIELD | {"role": "birth_date"}]), "role birth_date has the type date"),
+        (json.dumps({"extends": "skin", "fields": [FIELD]}), "extends: name one of colorectal, lung"),
         (json.dumps([FIELD, FIELD]), "more than one field has the key smoker"),
         (json.dumps([FIELD | {"observed_on": "seen"}]), "no field with the key seen"),
     ],
@@ -40,7 +43,21 @@ def test_the_version_survives_storage_and_changes_with_the_content():
 def test_no_field_is_named_in_the_source():
     """Keys that are also everyday words, such as "address", are left out."""
     root = Path(__file__).parents[2]
-    keys = [key for key in load_schema().by_key if "_" in key and key != "nhs_number"]
+    keys = [key for name in shipped_names() for key in load_schema(name).by_key if "_" in key and key != "nhs_number"]
     named = re.compile(rf"\b({'|'.join(keys)})\b")
     sources = [*root.glob("extraction/**/*.py"), *root.glob("raptor_review/**/*.py"), *root.glob("templates/**/*.html")]
     assert [str(path) for path in sources if named.search(path.read_text("utf-8"))] == []
+
+
+def test_a_schema_takes_what_it_does_not_say_from_the_one_that_it_extends():
+    own = [{"key": "surname", "critical": False}, FIELD | {"wordings": ["smoking status"]}]
+    schema, base = parse_schema(json.dumps({"extends": "colorectal", "fields": own})), load_schema()
+    assert schema.fields[0] == base.by_key["surname"].model_copy(update={"critical": False})
+    assert {"Next of kin", "Ferritin"} <= set(schema.other_questions)
+    assert "Smoking status" in set(base.other_questions) - set(schema.other_questions)
+
+
+def test_a_bare_file_is_given_the_roles_that_are_plain():
+    types = {"nhs": "nhs_number", "last_name": "text", "dob": "date", "scan_date": "date", "address": "boolean"}
+    schema = parse_schema(json.dumps([FIELD | {"key": key, "type": kind} for key, kind in types.items()]))
+    assert [field.role for field in schema.fields] == ["patient_id", "family_name", "birth_date", None, None]
