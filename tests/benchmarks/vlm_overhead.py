@@ -17,7 +17,7 @@ import torch
 
 from extraction.documents import open_pages
 from extraction.engines.generative import fetch, load
-from extraction.engines.generative.local import encode_prompt
+from extraction.engines.generative.network import encode_prompt
 from extraction.engines.generative.prompt import image_prompt
 from extraction.page.content import PageContent
 from extraction.page.read_page import ReadPage

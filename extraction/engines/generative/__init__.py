@@ -22,7 +22,8 @@ def load(name: str, model: str | None) -> "Engine":
     if served := _served_model(name, model):
         return GenerativeEngine(served, settings.box_convention(served.version) if sees else None)
     need_extra()
-    from extraction.engines.generative.local import LocalModel, has_gpu
+    from extraction.engines.generative.local import LocalModel
+    from extraction.engines.generative.network import has_gpu
     from extraction.engines.generative.weights import find_weights
 
     local = LocalModel(find_weights(name, model, has_gpu()), sees, settings.limits())
@@ -34,7 +35,7 @@ def fetch(name: str, model: str | None) -> None:
     if _served_model(name, model):
         return
     need_extra()
-    from extraction.engines.generative.local import has_gpu
+    from extraction.engines.generative.network import has_gpu
     from extraction.engines.generative.weights import fetch_weights
 
     fetch_weights(name, model, has_gpu())

@@ -8,8 +8,9 @@ from typing import Any
 from PIL import Image
 
 from extraction.engines.generative.boxes import GRID, X_FIRST, BoxConvention, Size
+from extraction.engines.generative.shape import boxed_shape, plain_shape
 from extraction.labelled_set import Label, LabelledDocument
-from extraction.schema import Field, FieldType, Role, Schema
+from extraction.schema import Field, FieldType, Schema
 
 # More would overflow a small model's context, or a GPU's memory. A longer document is read in several calls.
 PAGES_PER_CALL = 4
@@ -50,13 +51,7 @@ def image_prompt(
     fields: Sequence[Field], images: Sequence[Image.Image], convention: BoxConvention, unboxed: Collection[str] = ()
 ) -> Prompt:
     text = _image_instructions(fields, len(images), convention, unboxed)
-    place = {
-        "page": _or_null({"type": "integer", "minimum": 1, "maximum": len(images)}),
-        convention.key: _or_null(
-            {"type": "array", "items": {"type": "integer", "minimum": 0, "maximum": 9999}, "minItems": 4, "maxItems": 4}
-        ),
-    }
-    return Prompt(tuple(images), text, _shape(fields, place))
+    return Prompt(tuple(images), text, boxed_shape(fields, len(images), convention))
 
 
 def text_prompt(fields: Sequence[Field], transcript: str) -> Prompt:
@@ -66,7 +61,7 @@ def text_prompt(fields: Sequence[Field], transcript: str) -> Prompt:
         f"{_RULES}\nFields:\n{_field_list(fields, ())}\n"
         'Reply with one JSON object and nothing else. Give every field, in order, as "key": {"value": ...}.'
     )
-    return Prompt((), text, _shape(fields, {}))
+    return Prompt((), text, plain_shape(fields))
 
 
 def target(labels: Mapping[str, Label | None], sizes: Sequence[Size], convention: BoxConvention) -> str:
@@ -96,13 +91,6 @@ def training_messages(schema: Schema, document: LabelledDocument, page_count: in
     ]
 
 
-def longest_value(field: Field) -> int:
-    """How many characters a model may write for a value, which stops one that is repeating itself."""
-    if field.type != FieldType.TEXT:
-        return 40
-    return 1500 if field.role in (None, Role.NARRATIVE) else 150
-
-
 def _image_instructions(
     fields: Sequence[Field], page_count: int, convention: BoxConvention, unboxed: Collection[str]
 ) -> str:
@@ -129,28 +117,3 @@ def _format(field: Field) -> str:
     if field.type == FieldType.QUANTITY:
         return f"a string: any < or >, then the number{f' in {field.unit}' if field.unit else ''}"
     return _FORMATS[field.type]
-
-
-def _shape(fields: Sequence[Field], place: dict[str, Any]) -> dict[str, Any]:
-    # No $ref and no prefixItems: llama.cpp skips them.
-    return _object({field.key: _object({"value": _or_null(_value_shape(field)), **place}) for field in fields})
-
-
-def _value_shape(field: Field) -> dict[str, Any]:
-    """The type alone. A pattern or a range would force a misreading into a form that passes the later checks."""
-    match field.type:
-        case FieldType.BOOLEAN:
-            return {"type": "boolean"}
-        case FieldType.INTEGER:
-            return {"type": "integer", "minimum": -999_999_999, "maximum": 999_999_999}
-        case FieldType.CHOICE:
-            return {"type": "string", "enum": list(field.choices)}
-    return {"type": "string", "maxLength": longest_value(field)}
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def _or_null(shape: dict[str, Any]) -> dict[str, Any]:
-    return {"anyOf": [shape, {"type": "null"}]}

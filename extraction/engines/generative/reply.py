@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from extraction.engines.generative.boxes import BoxConvention, Size
-from extraction.engines.generative.prompt import longest_value
+from extraction.engines.generative.shape import longest_value
 from extraction.geometry import Box
 from extraction.results import Proposal
 from extraction.schema import Field, FieldType

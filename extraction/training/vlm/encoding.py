@@ -7,7 +7,7 @@ import torch
 from accelerate.utils import send_to_device
 from transformers.utils import ModelOutput
 
-from extraction.engines.generative.local import context_length, encode_prompt, end_tokens
+from extraction.engines.generative.network import context_length, encode_prompt, end_tokens
 from extraction.errors import SetupError
 from extraction.training.vlm.examples import Example
 

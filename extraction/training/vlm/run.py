@@ -1,7 +1,6 @@
 """One fine-tuning run, from labelled documents to an adapter that `--model` loads."""
 
 import sys
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,21 +8,17 @@ from typing import Any
 import torch
 from accelerate import Accelerator
 from peft import LoraConfig, get_peft_model
-from tqdm import tqdm
 
-from extraction.documents import Refused, open_pages
-from extraction.engines.generative.local import has_gpu, load_network
-from extraction.engines.generative.settings import box_convention
+from extraction.engines.generative.network import has_gpu, load_network
 from extraction.engines.generative.weights import Weights, fetch_weights
 from extraction.errors import SetupError
 from extraction.labelled_set import LabelledSetError
-from extraction.pipeline import Extractor, fetch_models
+from extraction.pipeline import fetch_models
 from extraction.schema import Schema
-from extraction.training.vlm.encoding import encode
-from extraction.training.vlm.examples import examples
 from extraction.training.vlm.loop import Loop
+from extraction.training.vlm.preparation import prepare
 from extraction.training.vlm.recipe import Recipe
-from extraction.training.vlm.split import Source, Split
+from extraction.training.vlm.split import Split
 from extraction.training.vlm.workspace import Workspace
 
 
@@ -48,7 +43,7 @@ def fine_tune(split: Split, schema: Schema, model: str | None, recipe: Recipe, o
 
     network, processor = load_network(base, sees=True, device=str(accelerator.device))
     training, validation = (
-        _prepare(side, sources, schema, network, processor, workspace, accelerator)
+        prepare(side, sources, schema, network, processor, workspace, accelerator)
         for side, sources in (("training", split.training), ("validation", split.validation))
     )
     if not training:
@@ -64,37 +59,6 @@ def fine_tune(split: Split, schema: Schema, model: str | None, recipe: Recipe, o
         workspace.finish(run | record)
         print(f"Kept epoch {record['best_epoch']}. Use it with --engine vlm --model {out}", file=sys.stderr)
     accelerator.end_training()
-
-
-def _prepare(
-    side: str,
-    sources: Sequence[Source],
-    schema: Schema,
-    network: Any,
-    processor: Any,
-    workspace: Workspace,
-    accelerator: Accelerator,
-) -> list[str]:
-    """Encode each document that an earlier start did not, and return the names of all their examples."""
-    convention, extractor = box_convention(network.config.model_type), Extractor()
-    named = {f"{side}-{number}": source for number, source in enumerate(sources)}
-    mine = list(named)[accelerator.process_index :: accelerator.num_processes]
-    quiet = not (mine and accelerator.is_main_process)
-    for name in tqdm(mine, f"Reading the {side} pages", unit="document", disable=quiet):
-        if workspace.has(name):
-            continue
-        source = named[name]
-        try:
-            pages = [extractor.upright(page) for page in open_pages(source.path.read_bytes())]
-        except Refused as refusal:
-            raise LabelledSetError(f"{source.path}: {refusal}") from refusal
-        parts: list[str] = []
-        for example in examples(schema, source.document, pages, convention):
-            parts.append(f"{name}-{len(parts)}")
-            workspace.save(parts[-1], encode(example, network, processor))
-        workspace.save(name, parts)
-    accelerator.wait_for_everyone()
-    return [part for name in named for part in workspace.load(name)]
 
 
 def _with_adapter(network: Any, base: Weights, rank: int) -> Any:

@@ -34,7 +34,7 @@ def test_even_random_weights_reply_in_the_schema_about_several_pages(vision_mode
 
 
 def test_a_page_is_not_shrunk_whatever_the_checkpoint_asks(vision_model):
-    from extraction.engines.generative.local import encode_prompt
+    from extraction.engines.generative.network import encode_prompt
 
     prompt = image_prompt(SCHEMA.fields, [Image.new("L", (1654, 2339))], X_FIRST)
     inputs = encode_prompt(load("vlm", vision_model).model.processor, prompt)

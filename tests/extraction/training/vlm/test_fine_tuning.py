@@ -100,7 +100,7 @@ def test_keeping_activations_trains_the_same_model(fine_tune, tmp_path):
 
 
 def test_the_loss_from_cached_features_is_the_models_own_on_the_answer_alone(base):
-    from extraction.engines.generative.local import encode_prompt
+    from extraction.engines.generative.network import encode_prompt
     from extraction.training.vlm.encoding import answer_loss, encode
 
     model = load("vlm", str(base)).model
