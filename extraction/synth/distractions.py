@@ -36,7 +36,7 @@ def draw_guidance(form: Form, inventor: Inventor) -> None:
     lines = layout.sample(wording.general("guidance"), layout.randint(2, 8))
     for field in wording.schema.fields:
         if field.type == FieldType.QUANTITY and layout.random() < 0.5:
-            threshold = layout.choice(THRESHOLDS).format(layout.choice([10, 30, 45, 80, 115, 130]), field.unit)
+            threshold = layout.choice(THRESHOLDS).format(layout.choice([10, 30, 45, 80, 115, 130]), field.unit or "")
             lines.insert(layout.randrange(len(lines)), f"{layout.choice(wording.asks(field))}: {threshold}")
     for line in lines:
         draw_text(form, line, form.style.note)

@@ -74,7 +74,7 @@ class Questionnaire:
         extra = [name for name in ("other", "office") if layout.random() < 0.35]
         groups.insert(layout.choice([1, 1, 2]), "kin")
         usually_headed = layout.choice([0.95, 0.95, 0.85, 0.3])
-        sections = []
+        has_no_kin, sections = not any("emergency" in group for group in groups), []
         for name in [*groups, *extra]:
             headed = layout.random() < usually_headed
             if name == "kin" and layout.random() < 0.45:
@@ -84,9 +84,9 @@ class Questionnaire:
             others = [other for other in self.wording.general("others") if other["section"] == name]
             for other in layout.sample(others, min(len(others), layout.randint(2 * (name in (*extra, "kin")), 4))):
                 runs.insert(layout.randint(min(2, len(runs)), len(runs)), [self._other(other)])
-            if name == "kin" and layout.random() < 0.6:
+            if name == "kin" and layout.random() < 0.6 and (headed or has_no_kin):
                 runs = [self._kin(headed)]
-            elif fields and fields[0].identity and layout.random() < 0.15:
+            elif fields and fields[0].identity and has_no_kin and layout.random() < 0.15:
                 runs.insert(layout.randint(len(runs) // 2, len(runs)), self._kin(False))
             for _ in range(layout.randint(0, 3) if len(runs) > 1 else 0):
                 runs.insert(layout.randrange(len(runs)), runs.pop(layout.randrange(len(runs))))
@@ -208,8 +208,11 @@ class Questionnaire:
         layout, value = self.layout, self.patient[field.key]
         label = layout.choice(self.wording.asks(field))
         in_context = headed or field.role in (Role.TELEPHONE, Role.STREET_ADDRESS, Role.POSTAL_CODE)
-        if in_context and field.role and (bare := self.wording.of(field, "bare")) and layout.random() < 0.25:
-            label = layout.choice(bare) if field.role != Role.SPOKEN_LANGUAGE else label
+        # These have bare labels only for when they follow the question that they depend on.
+        dependent = field.role == Role.SPOKEN_LANGUAGE or any(f.observed_on == field.key for f in self.schema.fields)
+        often = 0.25 if field.role or field.wordings else 0.6
+        if in_context and not dependent and (bare := self.wording.of(field, "bare")) and layout.random() < often:
+            label = layout.choice(bare) if field.role or not field.wordings else label
         if field.type == FieldType.INTEGER and layout.random() < 0.04:
             scales = [other for other in self.schema.fields if other.type == field.type and other.range != field.range]
             label = (
