@@ -1,4 +1,4 @@
-"""Make the review screenshots in docs/images from the demo's invented referrals: python -m tests.screenshots"""
+"""Make the screenshots in docs/images from the demo's invented referrals: python -m tests.screenshots"""
 
 import re
 import tempfile
@@ -14,36 +14,59 @@ from tests.support.site import Site
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SAMPLE = "1-handwritten-scan.pdf"
-PAINT_MS = 1000
+PAINT_MS = 1500
+# For each role, the picture's name and the link in the menu that leads to it.
+MENU_PAGES = {
+    "lead": {"dashboard": "Dashboard"},
+    "data": {"models": "Models"},
+    "admin": {"auto-accept": "Auto-accept", "referral-types": "Types"},
+}
 
 
 def capture(page, name):
     page.wait_for_timeout(PAINT_MS)
-    page.screenshot(path=IMAGES / name)
+    page.screenshot(path=IMAGES / f"{name}.png")
+
+
+def signed_in_as(role, browser, site):
+    password = wait_for(lambda: re.search(rf"^  {role} +(\S+)", site.log.read_text(), re.M), "the password")[1]
+    page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.25)
+    page.set_default_timeout(120_000)
+    sign_in(page, site.address, role, password)
+    return page
+
+
+def capture_a_review(page, address):
+    expect(page.get_by_text("Being read")).to_have_count(0, timeout=900_000)
+    if page.get_by_text("Could not be read").count():
+        raise SystemExit("The engine failed on a sample.")
+    page.locator("#next").blur()
+    capture(page, "queue")
+
+    for path in page.locator(".queue tbody a").evaluate_all("links => links.map((a) => a.href)"):
+        page.goto(path)
+        if page.get_by_role("link", name=SAMPLE).count():
+            break
+    else:
+        raise SystemExit(f"{SAMPLE} is not on the queue's first page.")
+    Screen(page, address).ready()
+    capture(page, "review")
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, Site(Path(folder)).serving("demo") as site:
-        password = wait_for(lambda: re.search(r"^  clinician +(\S+)", site.log.read_text(), re.M), "the password")[1]
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=need("chromium"), args=QUIET)
-            page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.25)
-            sign_in(page, site.address, "clinician", password)
-            expect(page.get_by_text("Being read")).to_have_count(0, timeout=900_000)
-            if page.get_by_text("Could not be read").count():
-                raise SystemExit("The engine failed on a sample.")
-            page.locator("#next").blur()
-            capture(page, "queue.png")
-
-            screen = Screen(page, site.address)
-            for path in page.locator(".queue tbody a").evaluate_all("links => links.map((a) => a.href)"):
-                page.goto(path)
-                if page.get_by_role("link", name=SAMPLE).count():
-                    break
-            else:
-                raise SystemExit(f"{SAMPLE} is not on the queue's first page.")
-            screen.ready()
-            capture(page, "review.png")
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Site(Path(folder), FIRST_CHECKS=0, SPOT_CHECK_PERCENT=0).serving("demo") as site,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=need("chromium"), args=QUIET)
+        capture_a_review(signed_in_as("clinician", browser, site), site.address)
+        for role, pictures in MENU_PAGES.items():
+            page = signed_in_as(role, browser, site)
+            for name, link in pictures.items():
+                page.get_by_label("Main").get_by_role("link", name=link, exact=True).click()
+                capture(page, name)
+            page.close()
 
 
 if __name__ == "__main__":

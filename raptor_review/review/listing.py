@@ -46,11 +46,13 @@ class Listing:
     has_more: bool
 
 
-def narrowed(*, reason: str = "", field: str = "", due: str = "", mine: User | None = None) -> QuerySet[Referral]:
-    referrals = Referral.objects.all()
+def narrowed(
+    *, reason: str = "", field: str = "", due: str = "", kind: str = "", mine: User | None = None
+) -> QuerySet[Referral]:
+    referrals = Referral.objects.filter(schema_version__name=kind) if kind else Referral.objects.all()
     # SQLite has no containment test for JSON. No reason's name is part of another's, so its text will do.
     if field:
-        flags = FieldState.objects.filter(referral=OuterRef("pk"), key=field, is_open=True)
+        flags = _doubted().filter(referral=OuterRef("pk"), key=field)
         referrals = referrals.filter(Exists(flags.filter(reasons__icontains=reason) if reason else flags))
     elif reason:
         referrals = referrals.filter(open_reasons__icontains=reason)
@@ -88,10 +90,15 @@ def open_counts() -> Counter[str]:
 def flag_counts() -> dict[str, Counter[Reason | None]]:
     """For each field's key, how many open referrals wait on it for each reason and, under None, in all."""
     counts: dict[str, Counter[Reason | None]] = {}
-    flags = FieldState.objects.filter(is_open=True, referral__status__in=OPEN)
+    flags = _doubted().filter(referral__status__in=OPEN)
     for key, reasons, count in flags.values_list("key", "reasons").annotate(Count("pk")):
         counts.setdefault(key, Counter()).update(dict.fromkeys([None, *map(Reason, reasons)], count))
     return counts
+
+
+def _doubted() -> QuerySet[FieldState]:
+    """A full check asks for every field, which would bury the ones that are in doubt."""
+    return FieldState.objects.filter(is_open=True).exclude(reasons=[Reason.SPOT_CHECK])
 
 
 def _rows(pks: list[int]) -> Listing:

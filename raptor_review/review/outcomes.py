@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from raptor_review.accounts.models import User
 from raptor_review.accounts.roles import Permission, roles_that_may
-from raptor_review.jobs.queue import read_again
+from raptor_review.configuration.schemas import type_choices
+from raptor_review.jobs.queue import change_type, read_again
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Move
@@ -50,6 +51,15 @@ class DuplicateForm(ReasonForm):
         label="Number of the referral to keep",
         widget=forms.NumberInput,
         error_messages=dict.fromkeys(("required", "invalid_choice"), "Give the number of the other referral."),
+    )
+
+
+class TypeForm(VersionForm):
+    name = forms.ChoiceField(
+        choices=type_choices,
+        label="Type of referral",
+        widget=forms.RadioSelect,
+        error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose a type."),
     )
 
 
@@ -145,6 +155,15 @@ OUTCOMES = {
         Move.READ_AGAIN,
         read_again,
         forms.Form,
+        stays=True,
+    ),
+    "type": Outcome(
+        "Set the type",
+        "If you choose another type, the form is read again. Decisions on the fields that both types share are kept.",
+        "has its type set",
+        Move.CHANGE_TYPE,
+        change_type,
+        TypeForm,
         stays=True,
     ),
 }

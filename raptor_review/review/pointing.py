@@ -68,14 +68,12 @@ def heading_over(field: Field, content: PageContent, box: Box) -> Box | None:
     if box.width > COLUMN_WIDTH:
         return None
     near = [
-        word for word in content.words if abs(word.box.x - box.x) < 1.5 * COLUMN_WIDTH and word.box.top < box.bottom
+        word for word in content.words if word.box.top < box.bottom and abs(word.box.x - box.x) < 1.5 * COLUMN_WIDTH
     ]
-    options = [word.box for word in near if _read(field, word.text) is not None]
-    if any(option.bottom > box.top for option in options):
+    if any(word.box.bottom > box.top and _read(field, word.text) is not None for word in near):
         return None
-    above = [
-        option for option in options if abs(option.x - box.x) < COLUMN_WIDTH / 2 and box.y - option.y < TABLE_HEIGHT
-    ]
+    column = [word for word in near if abs(word.box.x - box.x) < COLUMN_WIDTH / 2 and box.y - word.box.y < TABLE_HEIGHT]
+    above = [word.box for word in column if _read(field, word.text) is not None]
     # A word with a box of its own beside it is an earlier question's option, and heads nothing.
     boxes = [mark.box.grown(COLUMN_WIDTH, 0) for mark in content.marks]
     nearest = max(above, key=lambda option: option.y, default=None)

@@ -27,8 +27,9 @@ DECIDED = {
 }
 STANDINGS = {State.PREDICTED: "", State.SUPPLIED: "From elsewhere", State.CLEARED: "Cleared"}
 UNREAD = "Fill this in from the scan."
-# Evidence wider than this share of the page, or a value longer than this, gets a row's whole width.
-WIDE_BOX, LONG_TEXT = 0.42, 26
+UNSURE_OF_BLANK = "The model may have missed an answer."
+# Evidence wider than this share of the page gets a row's whole width.
+WIDE_BOX = 0.42
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +45,16 @@ def contents_of(referral: Referral) -> Contents:
 
 
 def sections_of(schema: Schema, states: list[FieldState], contents: Contents) -> list[Section]:
-    """The flagged fields, then the rest in their groups. A field stays put once decided, so nothing moves."""
+    """The fields in doubt, then the rest in their groups. A field stays put once decided, so nothing moves."""
     by_key = {state.key: state for state in states}
-    flagged: list[dict[str, Any]] = []
+    doubted: list[dict[str, Any]] = []
     groups: dict[str, list[dict[str, Any]]] = {}
     for field in schema.fields:
         state = by_key[field.key]
-        (flagged if state.reasons else groups.setdefault(field.group, [])).append(
-            _question(field, state) | answer_of(field, state, contents)
-        )
+        shown = _question(field, state) | answer_of(field, state, contents)
+        (doubted if shown["doubts"] else groups.setdefault(field.group, [])).append(shown)
     rest = [Section(schema.group_label(group), fields) for group, fields in groups.items()]
-    return [Section("To check", flagged, flagged=True), *rest] if flagged else rest
+    return [Section("Flagged", doubted, flagged=True), *rest] if doubted else rest
 
 
 def answer_of(field: Field, state: FieldState, contents: Contents) -> dict[str, Any]:
@@ -78,14 +78,29 @@ def answer_of(field: Field, state: FieldState, contents: Contents) -> dict[str, 
 
 def patient_of(referral: Referral) -> dict[str, str]:
     def shown(role: Role, text: str) -> str:
-        field = referral.schema.with_role(role)
-        return display_value(field, text) if field and text else ""
+        field = text and referral.schema.with_role(role)
+        return display_value(field, text) if field else ""
 
     return {
-        "name": referral.patient_name or "Name not known",
+        "name": referral.patient_name or ("Name not known" if _asks_for_a_name(referral.schema) else str(referral)),
         "number": shown(Role.PATIENT_ID, referral.patient_id),
         "born": shown(Role.BIRTH_DATE, referral.birth_date),
     }
+
+
+def _asks_for_a_name(schema: Schema) -> bool:
+    return any(field.role in (Role.FAMILY_NAME, Role.GIVEN_NAME) for field in schema.fields)
+
+
+def _doubts(state: FieldState) -> list[str]:
+    if state.prediction_id is None:
+        return [UNREAD]
+    reasons = [Reason(reason) for reason in state.reasons if reason != Reason.SPOT_CHECK]
+    # Any other reason says more than that the model is unsure.
+    telling = [reason for reason in reasons if reason != Reason.LOW_CONFIDENCE]
+    if reasons and not telling and state.value is None:
+        return [UNSURE_OF_BLANK]
+    return [reason.sentence for reason in telling or reasons]
 
 
 def _heading(field: Field, state: FieldState, contents: Contents) -> list[float] | None:
@@ -97,10 +112,7 @@ def _heading(field: Field, state: FieldState, contents: Contents) -> list[float]
 
 def _question(field: Field, state: FieldState) -> dict[str, Any]:
     options = (True, False) if field.type == FieldType.BOOLEAN else field.choices
-    # Any other reason says more than that the model is unsure.
-    telling = [reason for reason in state.reasons if reason != Reason.LOW_CONFIDENCE]
     narrative = field.role == Role.NARRATIVE
-    long_text = field.type == FieldType.TEXT and len(str(state.value or "")) > LONG_TEXT
     return {
         "title": field.title,
         "question": state.question_box,
@@ -109,10 +121,9 @@ def _question(field: Field, state: FieldState) -> dict[str, Any]:
         "narrative": narrative,
         "options": [display_value(field, option) for option in options],
         "digits": field.type in (FieldType.NHS_NUMBER, FieldType.INTEGER),
-        "multiline": narrative or long_text,
+        "wraps": field.type == FieldType.TEXT,
         "wide": narrative or bool(state.value and state.box and state.box[2] - state.box[0] > WIDE_BOX),
         "unread": state.prediction_id is None,
-        "reasons": [Reason(reason).sentence for reason in telling or state.reasons]
-        if state.prediction_id
-        else [UNREAD],
+        "required": bool(state.reasons),
+        "doubts": _doubts(state),
     }

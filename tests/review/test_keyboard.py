@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from raptor_review.referrals.models import Status
+from tests.support.browser import assert_accessible
 from tests.support.factories import make_referral, make_user
 
 
@@ -83,6 +84,43 @@ def test_nothing_of_one_referral_carries_over_to_the_next(screen):
 
     page.go_back()
     expect(page.locator(".notices")).to_contain_text("Signed off")
+
+
+def test_with_nothing_flagged_enter_offers_the_sign_off_and_confirms_nothing(screen):
+    referral = make_referral(flags={})
+    screen.open(referral)
+    dialog = screen.page.locator("#signoff-dialog")
+    screen.press("Enter")
+    expect(dialog).to_contain_text("Tick the box first")
+    assert not referral.decisions.exists()
+
+    # Fields that were not flagged can still be checked in turn.
+    screen.press("Escape", "ArrowDown", "Shift+Enter", "Shift+Enter")
+    screen.is_on("date_of_birth")
+    screen.press("Enter")
+    expect(dialog).to_be_visible()
+    screen.saved()
+    assert [decision.key for decision in referral.decisions.all()] == ["surname", "forename", "date_of_birth"]
+
+
+def test_a_full_check_takes_one_key_a_field_with_the_doubts_first(screen, settings):
+    settings.FIRST_CHECKS = 1
+    referral = make_referral(flags={"egfr": ["low_confidence"]})
+    page = screen.page
+    page.goto(f"{screen.address}/queue/")
+    expect(page.locator("tbody")).to_contain_text("40 fields Full check")
+    screen.open(referral)
+    expect(page.locator(".flagged .row")).to_have_count(1)
+    screen.says("egfr", "The model is not sure of this.")
+    screen.says("diabetes", "Left blank · To check")
+    assert_accessible(page)
+
+    screen.press(*["Enter"] * 39)
+    expect(page.locator("#left-to-check")).to_have_text("1 of 40 left")
+    expect(page.locator(".row.selected")).to_be_in_viewport(ratio=0.99)
+    screen.press("Enter", "i", "Enter")
+    page.wait_for_url("**/queue/?finished")
+    assert {state for _, state in answers(referral).values()} == {"confirmed"}
 
 
 def test_single_keys_are_commands_only_until_someone_types(screen):

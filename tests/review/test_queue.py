@@ -46,6 +46,8 @@ def test_filters_and_the_view_by_flagged_field_agree(signed_in, clinician):
         "due=overdue": [late],
         "mine=on": [mine],
         "tab=waiting": [late],
+        "kind=colorectal": [late, mine],
+        "kind=lung": [],
         "tab=nonsense&after=x&field=%00": [late, mine],
     }.items():
         assert listed(signed_in.get(f"/queue/?{query}")) == [referral.pk for referral in expected], query
@@ -53,6 +55,14 @@ def test_filters_and_the_view_by_flagged_field_agree(signed_in, clinician):
         ("egfr", "eGFR", 2, [("abstained", 1), ("amended", 1), ("invalid", 1)]),
         ("mcv", "MCV", 1, [("abstained", 1), ("amended", 0), ("invalid", 0)]),
     ]
+
+
+def test_a_full_check_does_not_bury_the_fields_in_doubt(signed_in, settings):
+    settings.FIRST_CHECKS = 1
+    referral = make_referral(flags={"egfr": ["amended"]})
+    assert signed_in.get("/queue/flags/").context["rows"] == [("egfr", "eGFR", 1, [("amended", 1)])]
+    for query, expected in {"field=egfr": [referral.pk], "field=mcv": [], "reason=spot_check": [referral.pk]}.items():
+        assert listed(signed_in.get(f"/queue/?{query}")) == expected, query
 
 
 @pytest.mark.parametrize("tab", ["open", "signed-off"])

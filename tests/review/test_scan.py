@@ -42,6 +42,12 @@ def test_fields_and_boxes_follow_each_other_across_pages_with_no_request(screen)
     assert screen.box("nhs_number").bounding_box()["height"] >= 10
     assert [url for url in requests if "pulse" not in url] == []
 
+    screen.press("+", "+")
+    before = screen.box("postcode").bounding_box()
+    screen.press("Shift+ArrowDown")
+    assert screen.box("postcode").bounding_box()["y"] < before["y"]
+    screen.press("*")
+
     screen.box("postcode").click()
     screen.is_on("postcode")
     expect(screen.value("ubrn")).to_have_attribute("placeholder", "Left blank")
@@ -117,12 +123,14 @@ def test_a_box_is_nudged_by_keys_and_placed_by_two_clicks(screen):
     ("width", "height", "touch"), [(1280, 720, False), (1024, 768, True), (768, 1024, True)], ids=str
 )
 def test_it_fits_a_small_screen_and_a_tablet(screen_for, width, height, touch):
-    referral = make_referral(pages=2, concerns=["several_patients"])
+    long = {"surname": "Featherstonehaugh-Cholmondeley", "address": "152 ALBION CRESCENT, UPPER HEXHAM"}
+    referral = make_referral(pages=2, concerns=["several_patients"], values=long)
     screen = screen_for(make_user(), viewport={"width": width, "height": height}, has_touch=touch)
     screen.open(referral)
     page = screen.page
     size = page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
     assert size == [width, height]
+    assert screen.value("address").evaluate("box => box.scrollHeight <= box.clientHeight + 1")
     confirm = page.get_by_role("button", name="Confirm")
     for part in (screen.box("haemoglobin"), screen.row("haemoglobin"), confirm, page.locator("#open-signoff")):
         expect(part).to_be_in_viewport(ratio=0.99)

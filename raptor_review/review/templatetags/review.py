@@ -23,7 +23,7 @@ REASON_LABELS = {
     Reason.INVALID: "Fails a check",
     Reason.CONFLICT: "Answers disagree",
     Reason.MISSING: "Identity missing",
-    Reason.SPOT_CHECK: "Routine check",
+    Reason.SPOT_CHECK: "Full check",
 }
 STATUS_TONES = {
     Status.IN_REVIEW: "info",
@@ -65,8 +65,10 @@ def due(deadline: datetime) -> str:
 @register.filter
 def status_tag(referral: Referral) -> str:
     lapsed = referral.status == Status.IN_REVIEW and not referral.live_holder_id()
-    status = Status.NEEDS_REVIEW if lapsed else Status(referral.status)
-    return format_html('<span class="tag {}">{}</span>', STATUS_TONES.get(status, ""), status.label)
+    tone = "" if lapsed or referral.machine_accepted else STATUS_TONES.get(Status(referral.status), "")
+    return format_html(
+        '<span class="tag {}">{}</span>', tone, Status.NEEDS_REVIEW.label if lapsed else referral.standing
+    )
 
 
 @register.filter

@@ -19,7 +19,8 @@ def outcome(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     if isinstance(obstacle := workflow.obstacle(referral, chosen.move, person.user), workflow.NotAllowed):
         raise obstacle
     others = list(possible_duplicates(referral).order_by("received_at")[:10]) if name == "duplicate" else []
-    initial = {"version": referral.version, "owner": person.user, "survivor": others[0] if len(others) == 1 else None}
+    survivor = others[0] if len(others) == 1 else None
+    initial = {"version": referral.version, "owner": person.user, "survivor": survivor, "name": referral.schema.name}
     form = chosen.form(request.POST if request.method == "POST" else None, initial=initial)
     status = 200
     if form.is_valid():

@@ -3,15 +3,16 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from extraction.results import Reason
+from extraction.schema import Schema
 from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission
-from raptor_review.configuration.schemas import current_schema
+from raptor_review.configuration.schemas import referral_types
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral
 from raptor_review.review import listing
@@ -24,9 +25,15 @@ class Filters(forms.Form):
     tab = forms.ChoiceField(choices=[(name, name) for name in listing.TABS], required=False)
     after = forms.IntegerField(required=False, min_value=1)
     due = forms.ChoiceField(choices={"": "Any time", "today": "By tonight", "overdue": "Overdue"}, required=False)
-    reason = forms.ChoiceField(choices=[("", "Any reason"), *REASON_LABELS.items()], required=False)
-    field = forms.ChoiceField(choices=lambda: [("", "Any field"), *_titles().items()], required=False)
+    reason = forms.ChoiceField(label="For", choices=[("", "Any reason"), *REASON_LABELS.items()], required=False)
     mine = forms.BooleanField(required=False)
+
+    def __init__(self, asked: QueryDict, types: list[Schema]) -> None:
+        super().__init__(asked)
+        kinds = {"": "Any type"} | {schema.name: schema.label for schema in types}
+        self.fields["kind"] = forms.ChoiceField(label="Type", choices=kinds, required=False)
+        titles = {"": "Any field"} | _titles(types)
+        self.fields["field"] = forms.ChoiceField(label="Flagged", choices=titles, required=False)
 
 
 class Search(forms.Form):
@@ -36,14 +43,16 @@ class Search(forms.Form):
 @requires(Permission.VIEW_REFERRALS)
 @require_safe
 def show(request: HttpRequest) -> HttpResponse:
-    form = Filters(request.GET)
+    types = referral_types()
+    form = Filters(request.GET, types)
     form.is_valid()
     chosen = form.cleaned_data
     name = chosen.get("tab") or "open"
-    filters = {key: chosen[key] for key in ("reason", "field", "due") if chosen.get(key)}
+    filters = {key: chosen[key] for key in ("reason", "field", "due", "kind") if chosen.get(key)}
     referrals = listing.narrowed(**filters, mine=signed_in(request) if chosen["mine"] else None)
     context = _tabs(name) | {
         "form": form,
+        "several_types": len(types) > 1,
         "filtered": bool(filters or chosen["mine"]),
         "listing": listing.page_of(referrals, listing.TABS[name], chosen.get("after")),
     }
@@ -53,8 +62,10 @@ def show(request: HttpRequest) -> HttpResponse:
 @requires(Permission.VIEW_REFERRALS)
 @require_safe
 def flags(request: HttpRequest) -> HttpResponse:
-    counts, titles = listing.flag_counts(), _titles()
-    reasons = [reason for reason in Reason if any(count[reason] for count in counts.values())]
+    counts, titles = listing.flag_counts(), _titles(referral_types())
+    reasons = [
+        reason for reason in Reason if reason != Reason.SPOT_CHECK and any(count[reason] for count in counts.values())
+    ]
     rows = [
         (key, titles.get(key, key), count[None], [(reason, count[reason]) for reason in reasons])
         for key, count in sorted(counts.items(), key=lambda item: (-item[1][None], item[0]))
@@ -69,8 +80,8 @@ def search(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return redirect("review:queue")
     text = form.cleaned_data["text"]
-    found = listing.matching(text, actor_of(request))
-    return render(request, "review/search.html", _tabs("search") | {"text": text, "listing": found})
+    found = {"listing": listing.matching(text, actor_of(request)), "several_types": len(referral_types()) > 1}
+    return render(request, "review/search.html", _tabs("search") | found | {"text": text})
 
 
 @requires(Permission.REVIEW)
@@ -83,8 +94,8 @@ def address_of_next(referral: Referral | None) -> str:
     return reverse("review:referral", args=[referral.pk]) if referral else f"{reverse('review:queue')}?finished"
 
 
-def _titles() -> dict[str, str]:
-    return {field.key: field.title for field in current_schema().fields}
+def _titles(types: list[Schema]) -> dict[str, str]:
+    return {field.key: field.title for schema in types for field in schema.fields}
 
 
 def _tabs(current: str) -> dict[str, Any]:

@@ -5,9 +5,11 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from extraction.results import Reason
 from extraction.schema import Role
 from raptor_review.accounts.access import actor_of, requires, signed_in
 from raptor_review.accounts.roles import Permission
+from raptor_review.configuration.schemas import referral_types
 from raptor_review.jobs.progress import progress_of
 from raptor_review.referrals import workflow
 from raptor_review.referrals.access_log import record_view
@@ -54,6 +56,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "patient": patient_of(referral),
         "pages": pages,
         "fields": fields,
+        "identity": [field.key for field in referral.schema.fields if field.identity],
         "unused": referral.unused_answers,
         "urls": {name: reverse(f"review:{name}", args=[pk]) for name in ("save", "understand", "pulse", "history")},
     }
@@ -62,6 +65,9 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "sections": sections,
         "sheets": [(page, [f for f in fields if f["box"] and f["page"] == n]) for n, page in enumerate(pages, 1)],
         "number_field": referral.schema.with_role(Role.PATIENT_ID),
+        "birth_field": referral.schema.with_role(Role.BIRTH_DATE),
+        "several_types": len(referral_types()) > 1,
+        "in_full": any(Reason.SPOT_CHECK in state.reasons for state in states),
         "held_by_another": referral.live_holder_id() not in (None, user.pk),
         "can": {move.name: workflow.can(referral, move, user) for move in Move},
         "duplicates": possible_duplicates(referral).order_by("-pk")[:DUPLICATES_SHOWN],

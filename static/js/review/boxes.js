@@ -22,6 +22,7 @@ export function drawBoxes() {
     const state = `${toneOf(field)}${showsNoValue(field) ? " blank" : ""}${field.key === screen.selected ? " selected" : ""}`;
     const evidence = rectangle(field.box, `evidence ${state}`);
     evidence.dataset.field = field.key;
+    if (field.key === screen.selected) layers[field.page - 1].unshift(rectangle(outlineOf(outlineOf(field.box)), "halo"));
     layers[field.page - 1].push(rectangle(outlineOf(field.box), `outline ${state}`), evidence);
   }
   layers.forEach((layer, index) => sheetOf(index + 1).querySelector(".boxes").replaceChildren(...layer));

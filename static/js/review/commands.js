@@ -4,7 +4,7 @@
 import { sketch } from "./boxes.js";
 import { showHistory } from "./dialogs.js";
 import {
-  addNote, cancel, chooseOption, confirm, current, decideAndMoveOn, keep, select, step,
+  addNote, cancel, chooseOption, confirm, confirmAndStep, current, decideAndMoveOn, keep, select, step,
   stepOption, supply, type, typeOption, undoField, undoLast,
 } from "./editing.js";
 import { discard } from "./outbox.js";
@@ -16,6 +16,7 @@ import { fitWidth, pageAt, reveal, rotate, scan, showPage, zoomBy } from "./view
 
 const LOOKING = {
   confirm: () => confirm(),
+  "confirm-and-step": confirmAndStep,
   cancel,
   next: () => step(1),
   previous: () => step(-1),
@@ -30,6 +31,7 @@ const LOOKING = {
   history: showHistory,
   note: addNote,
   keys: () => byId("keys-dialog").showModal(),
+  more: openMenu,
   reload: () => location.reload(),
   discard,
 };
@@ -48,16 +50,16 @@ const EDITING = {
   "sign-off": openSignOff,
 };
 
-const WHILE_TYPING = { Enter: "confirm", Escape: "cancel", "Ctrl+Enter": "sign-off" };
+const WHILE_TYPING = { Enter: "confirm", "Shift+Enter": "confirm-and-step", Escape: "cancel", "Ctrl+Enter": "sign-off" };
 const ON_A_ROW = {
-  Enter: "confirm", Escape: "cancel", Delete: "clear", F2: "edit",
+  ...WHILE_TYPING, Delete: "clear", F2: "edit",
   ArrowDown: "next", ArrowUp: "previous", ArrowRight: "next-option", ArrowLeft: "previous-option",
 };
 const ANYWHERE = {
   "?": "keys", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", "*": "fit", "[": "rotate-left", "]": "rotate-right",
   "\\": "hide-boxes", PageDown: "next-page", PageUp: "previous-page", "Ctrl+Enter": "sign-off", "Ctrl+z": "undo-last",
   "Alt+c": "cannot-read", "Alt+s": "supply", "Alt+b": "place", "Alt+k": "keep",
-  "Alt+n": "note", "Alt+h": "history",
+  "Alt+n": "note", "Alt+h": "history", "Alt+m": "more",
 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // Held down, any other key would decide one field after another.
@@ -69,9 +71,15 @@ function run(name) {
   (LOOKING[name] ?? (canEdit() ? EDITING[name] : null))?.();
 }
 
+function openMenu() {
+  const menu = document.querySelector(".menu");
+  menu.open = true;
+  menu.querySelector("a, button").focus();
+}
+
 function closeMenu() {
   const menu = document.querySelector(".menu");
-  if (menu.contains(document.activeElement)) menu.firstElementChild.focus();
+  if (menu.contains(document.activeElement)) select(screen.selected, { show: false });
   menu.open = false;
 }
 
@@ -86,11 +94,12 @@ function nameOf(event) {
   // Windows reports AltGr as Ctrl and Alt, and on a Mac Alt changes the letter.
   if (event.ctrlKey && event.altKey) return event.key;
   if (event.altKey) return `Alt+${event.code.replace("Key", "").toLowerCase()}`;
-  return event.ctrlKey || event.metaKey ? `Ctrl+${event.key}` : event.key;
+  if (event.ctrlKey || event.metaKey) return `Ctrl+${event.key}`;
+  return event.shiftKey && event.key === "Enter" ? "Shift+Enter" : event.key;
 }
 
 /** A character typed on a row replaces the value, as in a spreadsheet. The browser puts the character in. */
-function typeOver(event, name) {
+function typeOver(name) {
   if (current().options.length) {
     if (name.length === 1) typeOption(name);
   } else if (name.length === 1 || ["Backspace", "Dead", "Process", "Ctrl+v"].includes(name)) {
@@ -108,7 +117,7 @@ document.addEventListener("keydown", (event) => {
   const onRow = !typing && event.target.matches(".row, .value, .option, body");
   const arrow = ARROWS[event.key];
   let command = typing ? WHILE_TYPING[name] : (onRow && ON_A_ROW[name]) || ANYWHERE[name];
-  if (typing && event.target.matches("input") && arrow?.[1]) command = ON_A_ROW[name];
+  if (typing && !current().narrative && arrow?.[1]) command = ON_A_ROW[name];
 
   if (!typing && arrow && screen.placing) {
     const steps = event.ctrlKey || event.metaKey ? 10 : 1;
@@ -116,7 +125,7 @@ document.addEventListener("keydown", (event) => {
   } else if (onRow && arrow && event.shiftKey) scan.scrollBy(80 * arrow[0], 80 * arrow[1]);
   else if (onRow && name === " ") setPanning(true);
   else if (command) (!event.repeat || REPEATABLE.has(command)) && run(command);
-  else return onRow && canEdit() && typeOver(event, name);
+  else return onRow && canEdit() && typeOver(name);
   event.preventDefault();
 });
 document.addEventListener("keyup", ({ key }) => key === " " && setPanning(false));

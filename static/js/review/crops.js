@@ -1,7 +1,7 @@
 // A field's evidence with its question, cut from the page image that the viewer already holds.
 
 import { around, clamp, grown, height, scaled, width } from "./geometry.js";
-import { referral, showsNoValue } from "./record.js";
+import { isOnQuestion, referral, showsNoValue } from "./record.js";
 import { whenLoaded } from "./viewer.js";
 
 // A crop is drawn as if the page's short side were this many CSS pixels: more for a doubtful field, and never fewer.
@@ -15,25 +15,27 @@ function plan(field, room) {
   const page = referral.pages[field.page - 1];
   const side = Math.min(page.width, page.height);
   const inPixels = (box) => scaled(box, page.width, page.height);
-  const doubted = field.reasons.length > 0;
-  const [full, smallest, lowest] = [(doubted ? MAGNIFIED : FULL_SIZE) / side, SMALLEST / side, LOWEST + 12 * doubted];
+  const doubted = field.doubts.length > 0;
+  const [full, smallest, lowest] = [(doubted ? MAGNIFIED : FULL_SIZE) / side, SMALLEST / side, LOWEST + 18 * doubted];
   const fitting = (region, across, down) => Math.min(full, (across - 2 * PAD) / width(region), (down - PAD) / height(region));
   const heightFor = (region, scale) => Math.round(clamp(height(region) * scale + 2 * PAD, lowest, TALLEST));
 
   const answer = inPixels(field.box);
   // A tick means nothing without the words beside it, which more often follow it.
   const isMark = !field.heading && (field.options.length > 0 || width(answer) < 0.025 * side);
-  const [before, after] = isMark ? [0.04, field.options.length === 2 ? 0.05 : 0.11] : [0.012, 0.012];
+  const [before, after] = isMark ? [isOnQuestion(field) ? 0.07 : 0.04, field.options.length === 2 ? 0.05 : 0.11] : [0.012, 0.012];
   const question = field.question && inPixels(field.question);
   // Where only the question was found, an answer that the model missed would be beside it or under it.
-  const isQuestion = String(question) === String(answer);
+  const isQuestion = isOnQuestion(field);
   const [right, below] = isQuestion ? [Math.max(after * side, 0.36 * side - width(answer)), 0.035 * side] : [after * side, 0];
   const context = [answer[0] - before * side, answer[1], answer[2] + right, answer[3] + below];
-  const scale = fitting(context, room, TALLEST);
+  // The answer is not magnified at the cost of the end of its question.
+  const leftOver = question ? room - GAP - width(question) * smallest - 2 * PAD : room;
+  const scale = Math.min(fitting(context, room, TALLEST), Math.max(FULL_SIZE / side, fitting(context, leftOver, TALLEST)));
 
   const both = around(context, question ?? context);
   const together = fitting(both, room, Math.min(TALLEST, height(context) * full + 44));
-  const readable = together >= Math.min(0.8 * full, 0.9 * scale);
+  const readable = together >= Math.min((0.8 * FULL_SIZE) / side, 0.9 * scale);
   const forQuestion = room - GAP - Math.max(width(context) * scale + 2 * PAD, field.heading ? room / 4 : 0);
   if (!question || (readable && !field.heading) || (forQuestion < 70 && together >= smallest)) {
     const down = heightFor(both, together);

@@ -2,7 +2,10 @@
 
 import { ask } from "./dialogs.js";
 import { send } from "./outbox.js";
-import { canEdit, changed, drafts, keys, onOpen, passedOver, post, referral, screen, shown, shownSaved, wantsAttention } from "./record.js";
+import {
+  canEdit, changed, drafts, keys, mayKeepBox, offersSignOff, onOpen, passedOver, post,
+  referral, screen, shown, shownSaved, wantsAttention,
+} from "./record.js";
 import { rowOf } from "./rows.js";
 import { openSignOff } from "./signoff.js";
 import { overview, reveal } from "./viewer.js";
@@ -17,39 +20,39 @@ onOpen(() => {
 
 export const current = () => shown(screen.selected);
 
-export function select(key, { focus = true, show = true } = {}) {
-  if (key !== screen.selected) {
-    Object.assign(screen, { selected: key, placing: false });
+export function select(key, { focus = true, show = true, block = "nearest" } = {}) {
+  if (key !== screen.selected || (show && screen.untouched)) {
+    Object.assign(screen, { selected: key, untouched: false, placing: false });
     letters.text = "";
     changed();
   }
-  const { page, box, question, reasons } = current();
+  const { page, box, question, required } = current();
   if (show && box) reveal(page, box, question);
   // With nothing to point at, the person must search the page.
-  else if (show && reasons.length) overview();
+  else if (show && required) overview();
   if (!focus) return;
   rowOf(key).focus({ preventScroll: true });
-  rowOf(key).scrollIntoView({ block: "nearest" });
+  rowOf(key).scrollIntoView({ block });
 }
 
 export function step(by) {
   select(keys[keys.indexOf(screen.selected) + by] ?? screen.selected);
 }
 
-/** Go to the next field that wants attention. With none, the flagged fields lead to sign-off and the rest run on. */
+/** Go to the next field that wants attention, or else to the sign-off. Each comes to the same place, to rest the eye. */
 function moveOn() {
   const at = keys.indexOf(screen.selected);
   const next = [...keys.slice(at + 1), ...keys.slice(0, at)].find((key) => wantsAttention(shown(key)));
-  const finished = !next && (current().reasons.length > 0 || at === keys.length - 1);
-  select(next ?? keys[finished ? at : at + 1]);
-  if (finished) openSignOff();
+  if (next) return select(next, { block: "center" });
+  select(screen.selected, { show: false });
+  openSignOff();
 }
 
 export function decide(action, details = {}) {
   const key = screen.selected;
   drafts.delete(key);
   passedOver.delete(key);
-  screen.placing = false;
+  Object.assign(screen, { untouched: false, placing: false });
   if (action !== "undo") decidedHere.push(key);
   send({ decisions: [{ key, action, ...details }] });
 }
@@ -123,9 +126,9 @@ export function point(page, box, { widen = false } = {}) {
 
 /** Keep the value that a new box would replace, or the box that a new value has put in doubt. */
 export function keep() {
-  const { text, page, box, needsBox, draft: edit } = current();
+  const { text, page, box, draft: edit } = current();
   if (edit?.replaces) draft({ text: edit.replaces, typed: true });
-  else if (needsBox && box && !edit) decideAndMoveOn("correct", { text, page, box });
+  else if (mayKeepBox(current())) decideAndMoveOn("correct", { text, page, box });
 }
 
 /** Save the draft, or confirm what is there. Returns whether that is the end of it. */
@@ -148,7 +151,13 @@ function commit(reason) {
 
 export function confirm(reason) {
   if (!canEdit()) step(1);
+  else if (offersSignOff()) openSignOff();
   else if (commit(reason)) moveOn();
+}
+
+/** For checking fields that were not flagged, one after another. */
+export function confirmAndStep() {
+  if (!canEdit() || commit()) step(1);
 }
 
 function keepWithReason(problem) {

@@ -7,7 +7,7 @@ import { recover } from "./outbox.js";
 import { drawPlacing } from "./pointing.js";
 import "./pulse.js";
 import { changed, keys, onChange, onOpen, open, referral, screen, shown, wantsAttention } from "./record.js";
-import { drawRows } from "./rows.js";
+import { drawRows, rowOf } from "./rows.js";
 import { drawSignOff } from "./signoff.js";
 import { drawStatus } from "./status.js";
 
@@ -17,9 +17,11 @@ addEventListener("resize", changed);
 onOpen(() => {
   recover();
   const asked = keys.find((key) => location.hash === `#row-${key}`);
-  screen.selected = asked ?? keys.find((key) => wantsAttention(shown(key))) ?? keys[0];
+  const first = asked ?? keys.find((key) => wantsAttention(shown(key)));
+  Object.assign(screen, { selected: first ?? keys[0], untouched: !first });
   changed();
-  select(screen.selected);
+  if (first) select(first);
+  else rowOf(keys[0]).focus({ preventScroll: true });
   document.body.dataset.ready = referral.id;
 });
 open();

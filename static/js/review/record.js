@@ -20,7 +20,7 @@ export function open() {
   referral = JSON.parse(byId("referral").textContent);
   fields = new Map(referral.fields.map((field) => [field.key, field]));
   keys = [...fields.keys()];
-  screen = { selected: keys[0], placing: false, signing: false, trouble: null, conflict: null, savedOnce: false };
+  screen = { selected: keys[0], untouched: false, placing: false, signing: false, trouble: null, conflict: null, savedOnce: false };
   drafts.clear();
   passedOver.clear();
   openers.forEach((opener) => opener());
@@ -52,14 +52,20 @@ export function shown(key) {
 
 /** Whether the field's box only says where to look. Such a box is drawn dashed, never as evidence. */
 export const showsNoValue = (field) => !field.text || !field.supported;
-export const isUnchecked = (field) => field.reasons.length > 0 && !field.decided;
+/** Whether the box is only round the printed question, and so cannot be the evidence for any answer. */
+export const isOnQuestion = (field) => String(field.box) === String(field.question);
+export const mayKeepBox = (field) => field.needsBox && !field.draft && field.box && !isOnQuestion(field);
+export const isUnchecked = (field) => field.required && !field.decided;
 export const blocksSignOff = (field) => isUnchecked(field) || Boolean(field.draft);
 export const wantsAttention = (field) => blocksSignOff(field) || (field.needsBox && !passedOver.has(field.key));
+
+/** On a referral that asked for nothing, the first Enter must not pass for a check of whichever field came first. */
+export const offersSignOff = () => screen.untouched && !drafts.size;
 
 export function toneOf(field) {
   if (field.draft?.error) return "refused";
   if (field.draft) return "draft";
-  if (isUnchecked(field)) return "flagged";
+  if (isUnchecked(field)) return field.doubts.length ? "flagged" : "due";
   return field.decided ? "decided" : "unopened";
 }
 

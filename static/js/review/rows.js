@@ -1,7 +1,7 @@
 // The list of fields.
 
 import { drawCrop } from "./crops.js";
-import { byId, canEdit, isUnchecked, keys, screen, shown, toneOf } from "./record.js";
+import { byId, canEdit, isUnchecked, keys, mayKeepBox, screen, shown, toneOf } from "./record.js";
 
 export const rowOf = (key) => byId(`row-${key}`);
 export const inputOf = (key) => rowOf(key).querySelector(".value");
@@ -11,7 +11,7 @@ const BLANKS = { clear: "Not on the form", cannot_read: "Can't read" };
 /** What stands in place of a value. */
 export function blankOf(field) {
   if (field.draft) return "";
-  return BLANKS[field.decided] ?? (isUnchecked(field) ? "No value" : field.box ? "Left blank" : "Not found");
+  return BLANKS[field.decided] ?? (toneOf(field) === "flagged" ? "No value" : field.box ? "Left blank" : "Not found");
 }
 
 function standingOf(field) {
@@ -26,17 +26,18 @@ function remarkOn({ text, typed, understood, read }) {
   return understood && understood !== text ? `Understood as ${understood}.` : "";
 }
 
-function messageOf({ draft, needsBox, problem, decided, reasons, remark }) {
+function messageOf({ draft, needsBox, problem, decided, doubts, remark }) {
   if (draft) return draft.error ?? `${remarkOn(draft)} Enter saves, Esc cancels.`.trim();
   if (needsBox) return "Show where the form says this: click it, or drag round it.";
-  return (decided ? [remark] : [...reasons, problem]).filter(Boolean).join(" ");
+  return (decided ? [remark] : [...doubts, problem]).filter(Boolean).join(" ");
 }
 
 /** The other way out of what the message says, as a command and its button's words. */
-function offerOf({ draft, needsBox, box }) {
+function offerOf(field) {
+  const { draft } = field;
   if (draft?.needsReason) return ["confirm", "Keep it, with a reason (Enter)"];
   if (draft?.replaces) return ["keep", `Keep ${draft.replaces} (Alt+K)`];
-  return needsBox && !draft && box ? ["keep", "This box is right (Alt+K)"] : [];
+  return mayKeepBox(field) ? ["keep", "This box is right (Alt+K)"] : [];
 }
 
 // Writing even the same values to a row makes the browser lay it out again, so only rows that have changed are drawn.
@@ -64,8 +65,9 @@ function drawRow(key, room) {
     option.setAttribute("aria-pressed", option.value === field.text);
     option.disabled = !canEdit();
   }
-  const optionsSayNothing = field.options.length > 0 && !field.text && field.box;
-  say(part(".standing"), standing || (optionsSayNothing ? blankOf(field) : ""));
+  // A row of options has no placeholder, so its blank is named here.
+  const isUnanswered = field.options.length > 0 && !field.text && field.box && !BLANKS[field.decided];
+  say(part(".standing"), [isUnanswered && blankOf(field), standing].filter(Boolean).join(" · "));
   say(part(".message"), messageOf(field));
 
   const [command, words] = canEdit() ? offerOf(field) : [];

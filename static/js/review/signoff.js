@@ -2,7 +2,7 @@
 
 import { drawCrop } from "./crops.js";
 import { flush, send } from "./outbox.js";
-import { blocksSignOff, byId, canEdit, element, keys, onOpen, screen, shown } from "./record.js";
+import { blocksSignOff, byId, canEdit, element, keys, onOpen, referral, screen, shown } from "./record.js";
 import { blankOf } from "./rows.js";
 
 let dialog, identity, button, seen;
@@ -29,7 +29,7 @@ export function drawSignOff() {
   if (screen.conflict) return dialog.close();
   if (screen.signing) return;
   const all = keys.map(shown);
-  const who = all.filter((field) => field.identity);
+  const who = referral.identity.map(shown);
   const blocking = all.filter(blocksSignOff);
   const unopened = all.filter((field) => !field.decided && !field.identity && !blocksSignOff(field));
 
@@ -50,7 +50,7 @@ export function drawSignOff() {
   fill("signoff-narrative", all.filter((field) => field.narrative && field.text), (field) => element("p", {}, field.text));
   fill("signoff-unopened", unopened.filter((field) => field.text && !field.narrative), (field) => element("li", {}, link(field), element("strong", {}, field.text)));
   fill("signoff-blank", unopened.filter((field) => !field.text), item);
-  button.disabled = blocking.length > 0 || (who.length > 0 && !identity.checked);
+  button.disabled = blocking.length > 0 || !identity.checked;
 }
 
 export function openSignOff() {
@@ -60,7 +60,7 @@ export function openSignOff() {
   drawSignOff();
   // Never the button: one Enter too many must not sign a referral off.
   const first = byId("signoff-blocking").querySelector("button");
-  (first ?? (byId("signoff-identity").hidden ? byId("signoff-title") : identity)).focus();
+  (first ?? identity).focus();
 }
 
 function identityTicked() {

@@ -1,7 +1,9 @@
 // The patient banner, what is left to check, and whether everything is saved.
 
 import { hasUnsaved } from "./outbox.js";
-import { byId, canEdit, drafts, element, fields, isUnchecked, keys, referral, screen, shown, waiting } from "./record.js";
+import {
+  byId, canEdit, drafts, element, fields, isUnchecked, keys, offersSignOff, referral, screen, shown, waiting, wantsAttention,
+} from "./record.js";
 import { say } from "./rows.js";
 
 const ACTIONS = { confirm: "confirmed", clear: "not on the form", cannot_read: "can't read", undo: "undone" };
@@ -33,8 +35,10 @@ function drawSaving() {
   byId("trouble-reload").hidden = !screen.conflict;
   byId("trouble-discard").hidden = !lines.length || !(screen.conflict || stranded);
 
-  const stuck = sentence ? lines.length : drafts.size;
+  // Typing is no cause for alarm until it is refused, or left behind.
+  const stuck = sentence ? lines.length : [...drafts].filter(([key, { error }]) => error || key !== screen.selected).length;
   const [tone, words] = stuck ? ["stuck", `${stuck} not saved`]
+    : drafts.size ? ["editing", "Editing"]
     : waiting.length ? ["saving", "Saving…"]
     : ["saved", screen.savedOnce ? "All saved" : ""];
   for (const status of document.querySelectorAll(".save-status")) {
@@ -52,14 +56,15 @@ export function drawStatus() {
 
   const all = keys.map(shown);
   const left = all.filter(isUnchecked).length;
-  const flagged = all.filter((field) => field.reasons.length).length;
-  if (flagged) say(byId("left-to-check"), left ? `${left} of ${flagged} left` : "All checked");
+  const required = all.filter((field) => field.required).length;
   byId("open-signoff")?.classList.toggle("primary", !left);
 
   const field = shown(screen.selected);
   for (const control of document.querySelectorAll("[data-edits]")) control.disabled = !canEdit();
   if (!referral.editable) return;
-  say(byId("confirm-label"), field.draft ? "Save" : field.decided ? "Next" : "Confirm");
+  say(byId("left-to-check"), left ? `${left} of ${required} left` : required ? "All checked" : "Nothing flagged");
+  const onward = all.some(wantsAttention) ? "Next" : "Sign off…";
+  say(byId("confirm-label"), field.draft ? "Save" : field.decided || offersSignOff() ? onward : "Confirm");
   byId("undo").disabled ||= !field.decided && !field.draft;
   byId("place").setAttribute("aria-pressed", screen.placing);
   byId("placer").hidden = !screen.placing;

@@ -5,12 +5,14 @@ import { byId, onOpen, referral } from "./record.js";
 
 // Zoom is the length of a page's short side on screen, in CSS pixels.
 const ACTUAL_SIZE = 794;
-const READABLE = 1.1 * ACTUAL_SIZE;
-const LEGIBLE = 0.8 * ACTUAL_SIZE;
+const READABLE = 0.9 * ACTUAL_SIZE;
+const LEGIBLE = 0.72 * ACTUAL_SIZE;
+// Small print is enlarged until it stands this many pixels tall, but no further than LARGE.
+const [INK_PIXELS, LARGE] = [10.5, 1.25 * ACTUAL_SIZE];
 const MARGIN = 12;
 
 export let scan;
-let sheets, thumbnails, turns, zoom, wanted;
+let sheets, thumbnails, turns, zoom, wanted, setByHand;
 
 export const sheetOf = (page) => sheets[page - 1];
 export const imageOf = (page) => sheetOf(page).querySelector("img");
@@ -71,6 +73,7 @@ function keeping(anchor, change) {
 
 export function zoomBy(factor, anchor = middle()) {
   keeping(anchor, () => (zoom = wanted = clamp(zoom * factor, 240, 5000)));
+  setByHand = true;
 }
 
 /** Show the page from edge to edge, until the next box is brought into view. */
@@ -80,7 +83,7 @@ export function overview() {
 
 export function fitWidth() {
   overview();
-  wanted = zoom;
+  [wanted, setByHand] = [zoom, true];
 }
 
 export function rotate(quarters) {
@@ -102,6 +105,9 @@ export function reveal(page, box, question) {
   };
   const both = around(box, question ?? box);
   const target = fitting(both) >= LEGIBLE ? both : box;
+  // The size that one field needed is kept for the rest, so that the scan does not swell and shrink at every step.
+  const ink = height(box) * (turnOf(page) % 2 ? across : down);
+  if (!setByHand) wanted = Math.max(wanted, Math.min(INK_PIXELS / ink, LARGE));
   const best = Math.min(Math.max(wanted, LEGIBLE), fitting(target));
   if (best !== zoom) {
     zoom = best;
@@ -166,6 +172,7 @@ onOpen(() => {
   // The whole width of the page is shown if it can be read at that size.
   const whole = sheets.length ? (scan.clientWidth - 2 * MARGIN) / shapeOf(1)[0] : READABLE;
   zoom = wanted = whole >= LEGIBLE ? Math.min(whole, 1.5 * ACTUAL_SIZE) : READABLE;
+  setByHand = false;
   layOut();
   setTimeout(drawThumbnails, 300);
 });
