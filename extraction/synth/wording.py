@@ -32,7 +32,7 @@ class Wording:
         return own.get(kind, [])
 
     def examples(self, field: Field) -> list[str]:
-        return share(self.of(field, "examples"), self.split) or list(field.examples)
+        return share(self.of(field, "examples"), self.split) or ([] if field.role else list(field.examples))
 
     def sentences(self) -> list[str]:
         return share(self.general("letter")["sentences"], self.split)
