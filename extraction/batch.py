@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from extraction.documents import Page, Refused, open_pages
 from extraction.engines import DEFAULT_ENGINE, EngineUnavailable
 from extraction.page.pretrained import cores
@@ -16,6 +18,7 @@ from extraction.results import Proposal
 from extraction.schema import Schema
 
 Line = dict[str, Any]
+Sized = tuple[tuple[int, int], ReadPage]
 Proposer = Callable[[Path], Mapping[str, Proposal]]
 
 
@@ -29,26 +32,27 @@ def extract_files(
     compact = extractor.engine_name == DEFAULT_ENGINE
     together = cores() if compact else 1
 
-    def read(page: Page) -> ReadPage:
-        # Only a vision-language model looks at colour, which takes four times the memory.
-        return extractor.read_page(replace(page, image=page.image.convert("L")) if compact else page)
+    def read(page: Page) -> Sized:
+        """Only a vision-language model looks at a page's image again, and a long file's would fill the memory."""
+        found = extractor.read_page(replace(page, image=page.image.convert("L")) if compact else page)
+        return found.image.size, replace(found, image=Image.Image()) if compact else found
 
-    def finish(path: Path, reading: Sequence[Future[ReadPage]]) -> Line:
-        pages = [each.result() for each in reading]
+    def finish(path: Path, reading: Sequence[Future[Sized]]) -> Line:
+        sizes, pages = [each.result()[0] for each in reading], [each.result()[1] for each in reading]
         try:
             found = extractor.ground(proposer(path), pages, schema) if proposer else extractor.extract(pages, schema)
         except (EngineUnavailable, Refused) as error:
             return {"file": str(path), "error": str(error)}
         return {
             "file": str(path),
-            "pages": [{"width": page.image.width, "height": page.image.height} for page in pages],
+            "pages": [{"width": width, "height": height} for width, height in sizes],
             "fields": {key: result.to_json() for key, result in found.fields.items()},
             "model_version": None if proposer else extractor.model_version,
             "concerns": [str(concern) for concern in found.concerns],
         }
 
     with ThreadPoolExecutor(cores()) as readers, ThreadPoolExecutor(together) as finishers:
-        lines, unread = deque[Future[Line]](), deque[Future[ReadPage]]()
+        lines, unread = deque[Future[Line]](), deque[Future[Sized]]()
         for path in files:
             reading = []
             try:
