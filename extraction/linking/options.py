@@ -13,7 +13,7 @@ from extraction.schema import Field, FieldType
 from extraction.values import Value
 
 SHARPNESS = 16
-ANY_YES_NO = Field(key="answer", type=FieldType.BOOLEAN, meaning="")
+ANY_YES_NO = Field(key="answer", type=FieldType.BOOLEAN, meaning="Yes or no.")
 
 
 @dataclass(frozen=True)
