@@ -1,5 +1,7 @@
 """`raptor` and `manage.py`: one entry point for every command."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -55,6 +57,9 @@ def _use_demo_settings() -> None:
 
 
 def _run_in_django() -> int:
+    # Importing Django makes many objects and no garbage. Searching them for some, then and at exit, is wasted.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
     from django.db import OperationalError, ProgrammingError
