@@ -1,12 +1,9 @@
 """The roles table, run against every URL and API route. A new route fails here until it has a rule."""
 
-import re
-from uuid import UUID
-
 import pytest
 from django.http import HttpResponse
 from django.test import Client
-from django.urls import URLResolver, get_resolver, include, path, resolve
+from django.urls import include, path
 from rest_framework.permissions import AllowAny
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -17,10 +14,10 @@ from raptor_review.accounts.access import Open, requires, rule_of
 from raptor_review.accounts.people import issue_token
 from raptor_review.accounts.roles import ROLES, Permission, Role
 from tests.support.factories import make_referral, make_user
+from tests.support.routes import routes
 
 pytestmark = pytest.mark.django_db
 METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
-SAMPLES = {"int": "987654", "uuid": str(UUID(int=1))}
 PUBLIC = {
     "/healthz",
     "/readyz",
@@ -46,17 +43,6 @@ WHO_GETS_IN = {
     "/erasures/": "admin",
     "/settings/": "admin",
 }
-
-
-def routes(patterns=None, prefix="/"):
-    for pattern in patterns or get_resolver().url_patterns:
-        route = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, route) if pattern.url_patterns else ()
-        else:
-            address = re.sub(r"<(?:(\w+):)?\w+>", lambda found: SAMPLES.get(found[1], "sample"), route)
-            assert resolve(address).route == route[1:], f"{route} needs a sample"
-            yield address, resolve(address).func
 
 
 def test_every_route_has_a_rule_and_only_these_are_public():

@@ -1,6 +1,7 @@
 """For `Site.call`: what the tests do and ask inside a site."""
 
 import io
+import uuid
 
 from django.core.management import call_command
 
@@ -12,7 +13,8 @@ from tests.support.factories import make_referral
 
 
 def add_waiting(count):
-    return [make_referral().pk for _ in range(count)]
+    # The factory's forms differ within one process only.
+    return [make_referral(values={"clinical_details": uuid.uuid4().hex}).pk for _ in range(count)]
 
 
 def deliver_again(referral_id, times):

@@ -7,15 +7,17 @@ from contextlib import suppress
 
 import httpx
 
-from tests.support.factories import SCHEMA, make_user
+from extraction.schema import load_schema
 from tests.support.servers import wait_for
 from tests.support.site import PASSWORD
 
-IDENTITY = [field.key for field in SCHEMA.fields if field.identity]
+IDENTITY = [field.key for field in load_schema().fields if field.identity]
 
 
 def add_reviewers(count: int) -> dict[str, int]:
     """For `Site.call`. Returns their usernames and ids."""
+    from tests.support.factories import make_user
+
     users = [make_user(username=f"reviewer-{uuid.uuid4().hex[:8]}", password=PASSWORD) for _ in range(count)]
     return {user.username: user.pk for user in users}
 

@@ -55,13 +55,14 @@ class Site:
         return httpx.Client(base_url=f"{self.address}/api/v1/", headers=headers, timeout=60, trust_env=False)
 
     @contextmanager
-    def serving(self, *arguments):
+    def serving(self, *arguments, quietly=False):
         try:
             self.start(*arguments)
             yield self
         finally:
             self.stop()
-            print(self.log.read_text())
+            if not quietly:
+                print(self.log.read_text())
 
     def start(self, *arguments):
         command = [*self.command, *(arguments or ["serve"])]

@@ -1,0 +1,65 @@
+"""A referral's sender can ask, in its reference, for something to happen to the process that handles it."""
+
+import os
+import resource
+import signal
+import time
+from pathlib import Path
+
+from django.apps import AppConfig
+from django.db import transaction
+from django.utils import timezone
+
+PAUSE, CRASH, HANG = "pause in mid-page", "crash the worker", "hang the worker"
+DIE_BEFORE_COMMIT, DIE_BEFORE_REPLY = "kill the web worker before it commits", "kill the web worker before it replies"
+# In the site's folder. A worker that has paused writes its process id there, and waits for the file to go.
+PAUSED = "paused"
+
+
+class Cues(AppConfig):
+    name = "tests.faults"
+
+    def ready(self):
+        from raptor_review.jobs import pages
+        from raptor_review.referrals import workflow
+
+        receive, keep, open_and_keep = workflow.receive, pages.keep, pages.open_and_keep
+
+        def receive_on_cue(files, origin):
+            received = receive(files, origin)
+            if origin.reference == DIE_BEFORE_COMMIT:
+                _kill(signal.SIGKILL)
+            if origin.reference == DIE_BEFORE_REPLY:
+                transaction.on_commit(lambda: _kill(signal.SIGKILL))
+            return received
+
+        def open_on_cue(lease):
+            opened = open_and_keep(lease)
+            if _cue(lease) == CRASH:
+                # Spares the test half a minute's wait for each try.
+                lease.job.update(lease_expires_at=timezone.now())
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                _kill(signal.SIGSEGV)
+            if _cue(lease) == HANG:
+                # As in a library's own loop, where Python handles no signal.
+                for number in (signal.SIGUSR1, signal.SIGTERM):
+                    signal.signal(number, signal.SIG_IGN)
+                time.sleep(3600)
+            return opened
+
+        def keep_on_cue(lease, place, image, content=None):
+            if content and _cue(lease) == PAUSE:
+                Path(PAUSED).write_text(str(os.getpid()))
+                while Path(PAUSED).exists():
+                    time.sleep(0.1)
+            keep(lease, place, image, content)
+
+        workflow.receive, pages.keep, pages.open_and_keep = receive_on_cue, keep_on_cue, open_on_cue
+
+
+def _cue(lease) -> str:
+    return lease.referral.receipts.first().reference
+
+
+def _kill(number):
+    os.kill(os.getpid(), number)
