@@ -17,6 +17,7 @@ from raptor_review.referrals.models import CLOSED, OPEN, FieldState, Referral, S
 from raptor_review.referrals.search import search
 
 PAGE_SIZE = 30
+RARE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +53,8 @@ def narrowed(
     referrals = Referral.objects.filter(schema_version__name=kind) if kind else Referral.objects.all()
     # SQLite has no containment test for JSON. No reason's name is part of another's, so its text will do.
     if field:
-        flags = _doubted().filter(referral=OuterRef("pk"), key=field)
-        referrals = referrals.filter(Exists(flags.filter(reasons__icontains=reason) if reason else flags))
+        flags = _doubted().filter(key=field)
+        referrals = _having(referrals, flags.filter(reasons__icontains=reason) if reason else flags)
     elif reason:
         referrals = referrals.filter(open_reasons__icontains=reason)
     if due:
@@ -99,6 +100,12 @@ def flag_counts() -> dict[str, Counter[Reason | None]]:
 def _doubted() -> QuerySet[FieldState]:
     """A full check asks for every field, which would bury the ones that are in doubt."""
     return FieldState.objects.filter(is_open=True).exclude(reasons=[Reason.SPOT_CHECK])
+
+
+def _having(referrals: QuerySet[Referral], flags: QuerySet[FieldState]) -> QuerySet[Referral]:
+    """A rare flag is quickest found from its own index, and a common one by walking the queue until a page fills."""
+    some = list(flags.values_list("referral", flat=True)[:RARE])
+    return referrals.filter(Q(pk__in=some) if len(some) < RARE else Exists(flags.filter(referral=OuterRef("pk"))))
 
 
 def _rows(pks: list[int]) -> Listing:

@@ -35,7 +35,9 @@ def test_open_referrals_come_earliest_deadline_first_with_reasons_and_holder(sig
     assert "Dr Holder" not in signed_in.get("/queue/").text
 
 
-def test_filters_and_the_view_by_flagged_field_agree(signed_in, clinician):
+@pytest.mark.parametrize("rare", [1, listing.RARE])
+def test_filters_and_the_view_by_flagged_field_agree(signed_in, clinician, monkeypatch, rare):
+    monkeypatch.setattr(listing, "RARE", rare)
     late = make_referral(flags={"egfr": ["amended", "invalid"], "mcv": ["abstained"]}, received_at=days_ago(9))
     mine = make_referral(Status.IN_REVIEW, by=clinician, flags={"egfr": ["abstained"]})
     make_referral(Status.NOT_A_REFERRAL, flags={"egfr": ["amended"]})
