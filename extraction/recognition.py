@@ -48,6 +48,12 @@ def recognise(
     return Recognition(best, not clear or any(_beats(other, best, printed) for other in others))
 
 
+def can_tell(schema: Schema, rival: Schema) -> bool:
+    """Whether any form at all could be recognised as the one and not the other."""
+    names, questions = _signs(schema)
+    return _beats(schema, rival, names.union(*questions.values()))
+
+
 def _beats(schema: Schema, rival: Schema, printed: set[str]) -> bool:
     ours, theirs = _evidence(schema, rival, printed), _evidence(rival, schema, printed)
     is_whole = ours.named or ours.asked >= UNNAMED_SHARE * ours.questions

@@ -62,7 +62,7 @@ _TYPES_OF_ROLES = {
 
 
 class _Part(pydantic.BaseModel):
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
 
 
 class Code(_Part):
@@ -73,7 +73,7 @@ class Code(_Part):
 class Field(_Part):
     key: Key
     type: FieldType
-    meaning: str
+    meaning: Annotated[str, pydantic.StringConstraints(min_length=1)]
     group: str = "other"
     critical: bool = False
     identity: bool = False

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 class ById(CursorPagination):
     """Oldest first, so that what arrives while a client is paging is neither missed nor repeated."""
 
-    ordering = "id"
+    ordering = "pk"
     page_size = 50
     page_size_query_param = "limit"
     max_page_size = 500

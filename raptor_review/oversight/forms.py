@@ -127,7 +127,7 @@ class SiteForm(forms.ModelForm):
 class SchemaForm(forms.Form):
     file = forms.FileField(
         label="Schema file",
-        help_text="JSON: a list of fields, each with a key, a type and a meaning. The file names the type.",
+        help_text="JSON. A list of fields, each with a key, a type and a meaning, is enough.",
         widget=forms.FileInput({"accept": ".json,application/json"}),
         error_messages={"required": "Choose a schema file."},
     )

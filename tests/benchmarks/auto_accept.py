@@ -1,7 +1,7 @@
 """Whether auto-accept keeps its promise, in a seeded simulation: python -m tests.benchmarks.auto_accept"""
 
 from functools import cache
-from itertools import count
+from itertools import count, takewhile
 
 import numpy as np
 from scipy.special import bdtr
@@ -21,11 +21,10 @@ def ever_certified(needed, rate, bound, sites, checks):
     It leaves out the rule about the latest checks, which can only lower this.
     """
     random, clean_until, certified = np.random.default_rng(0), np.full(sites, -1), np.zeros(sites, bool)
-    for errors in count():
-        if needed(errors, bound) > checks:
-            return certified.mean()
+    for enough in takewhile(lambda enough: enough <= checks, (needed(errors, bound) for errors in count())):
         clean_until += random.geometric(rate, sites)
-        certified |= clean_until >= needed(errors, bound)
+        certified |= clean_until >= enough
+    return certified.mean()
 
 
 def checks_until_off(rate, bound, sites):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from extraction.geometry import Box
 from extraction.page.content import PageContent, PageWord
-from extraction.recognition import recognise
+from extraction.recognition import can_tell, recognise
 from extraction.schema import load_schema
 
 BOWEL, LUNG = load_schema(), load_schema("lung")
@@ -44,6 +44,7 @@ def test_a_lone_candidate_is_doubted_only_if_the_form_is_clearly_another_type():
 
 def test_two_types_that_ask_the_same_cannot_be_told_apart():
     assert recognise(pages(BOWEL_FORM), BOWEL, [BOWEL, BOWEL.changed(name="copy")]).in_doubt
+    assert (can_tell(BOWEL, BOWEL.changed(name="copy")), can_tell(BOWEL, LUNG)) == (False, True)
 
 
 @settings(max_examples=25)

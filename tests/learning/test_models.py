@@ -159,3 +159,13 @@ def test_a_run_whose_worker_dies_is_taken_up_again_but_not_for_ever(tmp_path):
 def test_a_childs_refusal_is_passed_on(tmp_path):
     with pytest.raises(CommandFailed, match="neither a file nor a shipped schema"):
         run_command(["synth", "--schema=none", tmp_path], tmp_path / "out", lambda: None)
+
+
+def test_the_api_lists_models_a_page_at_a_time_and_only_an_admin_promotes(tmp_path, client):
+    first, second = finished_model(tmp_path), finished_model(tmp_path)
+    for role, status in (("data", 403), ("admin", 200)):
+        client.force_login(make_person(role).user)
+        assert client.post(f"/api/v1/models/{second.pk}/promote/", {}, "application/json").status_code == status
+    one = client.get("/api/v1/models/?limit=1").json()
+    listed = one["results"] + client.get(one["next"]).json()["results"]
+    assert [(row["id"], row["in_use"]) for row in listed] == [(first.pk, False), (second.pk, True)]

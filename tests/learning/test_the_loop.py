@@ -1,11 +1,22 @@
 """The whole loop on a real site: its web server, its workers and the default engine."""
 
 import io
+import shutil
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import override_settings
 
+from raptor_review.configuration.type_changes import add_type
+from raptor_review.jobs import running
+from raptor_review.jobs.queue import enqueue
+from raptor_review.learning import runs, working
+from raptor_review.learning.models import Run
+from raptor_review.learning.promotion import promote
+from raptor_review.referrals import workflow
 from tests.extraction.drawn_form import DrawnForm
-from tests.learning.made import numbers_in
+from tests.learning.made import ADMIN, finished_model, numbers_in
+from tests.support.factories import make_person, sign_off
 from tests.support.servers import wait_for
 from tests.support.site import Site, wait_until_read
 
@@ -77,3 +88,31 @@ def test_a_layout_is_misread_corrected_trained_on_and_promoted_and_its_next_form
         assert again["model_version"] == referral["model_version"] != model["version"]
     site.run("audit_verify")
     site.run("audit_integrity")
+
+
+@pytest.mark.django_db
+def test_a_registered_vlm_is_stored_compared_promoted_and_reads_the_next_referral(tmp_path):
+    tiny_qwen = pytest.importorskip("tests.extraction.engines.generative.tiny_qwen", reason="needs the vlm extra")
+    add_type(
+        SimpleUploadedFile("short.json", b'[{"key": "diabetes", "type": "boolean", "meaning": "Diabetic."}]'), ADMIN
+    )
+
+    def arrive(answer):
+        form = DrawnForm({}, "Short referral (invented patient)")
+        form.yes_no("Diabetes", answer)
+        file = workflow.store_file(form.pdf.tobytes(), "form.pdf", "application/pdf")
+        enqueue(referral := workflow.receive([file], workflow.Origin(ADMIN, referral_type="short")).referral)
+        running.run(referral.pk)
+        return referral
+
+    export, folder = finished_model(tmp_path).export, tiny_qwen.save_vision_model(tmp_path / "tuned")
+    with override_settings(FIRST_CHECKS=1):
+        sign_off(arrive("Yes"), make_person())
+    run = runs.register("short", "Tuned elsewhere.", ADMIN, folder=str(folder), export=export)
+    working.work_on(run.pk)
+    shutil.rmtree(folder)
+    run = Run.objects.get(pk=run.pk)
+    assert (run.failure, run.comparisons.get().referrals) == ("", 1)
+    promote(run, "To try it.", ADMIN)
+    prediction = arrive("No").predictions.get()
+    assert (prediction.engine, prediction.model_version) == ("vlm", run.model.version)

@@ -10,11 +10,12 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from extraction.recognition import can_tell
 from extraction.schema import Role, Schema
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.configuration import type_changes
-from raptor_review.configuration.schemas import known_types
+from raptor_review.configuration.schemas import known_types, referral_types
 from raptor_review.oversight.forms import SchemaForm
 
 _CHANGES = {
@@ -36,7 +37,8 @@ def types(request: HttpRequest) -> HttpResponse:
         else:
             messages.success(request, f"{schema.label} was added. It applies to referrals that arrive from now on.")
             return redirect("oversight:types")
-    context = {"form": form, "types": [(known, _gaps(known.schema)) for known in known_types()]}
+    rivals = referral_types()
+    context = {"form": form, "types": [(known, _gaps(known.schema, rivals)) for known in known_types()]}
     return render(request, "oversight/types.html", context, status=422 if form.errors else 200)
 
 
@@ -62,11 +64,13 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
     return HttpResponse(text, content_type="application/json", headers=headers)
 
 
-def _gaps(schema: Schema) -> list[str]:
+def _gaps(schema: Schema, rivals: list[Schema]) -> list[str]:
     """What is allowed, but may not be what the admin meant."""
     lacks = {
         "No field is marked identity, so nobody confirms the patient.": not any(f.identity for f in schema.fields),
         "No field has the role family_name, so lists show no name.": not schema.with_role(Role.FAMILY_NAME),
         "No field numbers the patient, so opt-outs cannot be checked.": not schema.with_role(Role.PATIENT_ID),
     }
+    alike = [rival.name for rival in rivals if rival.name != schema.name and not can_tell(schema, rival)]
+    lacks[f"It is too like {', '.join(alike)} to be recognised. Switch one off, or have senders name it."] = bool(alike)
     return [sentence for sentence, applies in lacks.items() if applies]
