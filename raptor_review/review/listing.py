@@ -50,7 +50,9 @@ class Listing:
 def narrowed(
     *, reason: str = "", field: str = "", due: str = "", kind: str = "", mine: User | None = None
 ) -> QuerySet[Referral]:
-    referrals = Referral.objects.filter(schema_version__name=kind) if kind else Referral.objects.all()
+    referrals: QuerySet[Referral] = Referral.objects.all()
+    if kind:
+        referrals = referrals.filter(schema_version__name=kind)
     # SQLite has no containment test for JSON. No reason's name is part of another's, so its text will do.
     if field:
         flags = _doubted().filter(key=field)

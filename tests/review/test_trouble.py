@@ -79,6 +79,8 @@ def test_work_outlasts_an_expired_sign_in(screen_for):
 def test_two_people_at_once(screen_for, clinician):
     first, second = make_referral(flags=THREE), make_referral()
     ann, ben = screen_for(clinician), screen_for(make_user())
+    # On a slow machine, her tab would have time to renew the claim that is about to lapse.
+    ann.page.route("**/pulse/", lambda route: route.abort())
     for screen, expected in ((ann, first), (ben, second)):
         screen.page.goto(f"{screen.address}/queue/")
         screen.page.click("#next")
