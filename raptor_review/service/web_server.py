@@ -10,6 +10,8 @@ from extraction.schema import load_schema, shipped_names
 threads = 8
 preload_app = True
 timeout = 120
+# Longer than a client or proxy keeps an idle connection, so that none is closed just as a request is sent down it.
+keepalive = 75
 loglevel = "warning"
 control_socket_disable = True
 

@@ -37,8 +37,7 @@ class Reviewer:
 
     def __init__(self, address: str, username: str, user_id: int):
         self.user_id, self.decided, self.save_seconds = user_id, [], []
-        # A browser quietly tries again when an idle connection has just been closed. This client would not.
-        self.web = httpx.Client(base_url=address, timeout=120, trust_env=False, headers={"Connection": "close"})
+        self.web = httpx.Client(base_url=address, timeout=120, trust_env=False)
         self.web.get("/accounts/login/")
         assert self.post("/accounts/login/", data={"username": username, "password": PASSWORD}).is_redirect
 
