@@ -30,7 +30,7 @@ def capture(page, name):
 
 def signed_in_as(role, browser, site):
     password = wait_for(lambda: re.search(rf"^  {role} +(\S+)", site.log.read_text(), re.M), "the password")[1]
-    page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.25)
+    page = browser.new_page(viewport={"width": 1440, "height": 860}, device_scale_factor=1.25, locale="en-GB")
     page.set_default_timeout(120_000)
     sign_in(page, site.address, role, password)
     return page
@@ -56,10 +56,10 @@ def capture_a_review(page, address):
 def main():
     with (
         tempfile.TemporaryDirectory() as folder,
-        Site(Path(folder), FIRST_CHECKS=0, SPOT_CHECK_PERCENT=0).serving("demo") as site,
+        Site(Path(folder), FIRST_CHECKS=0).serving("demo") as site,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=need("chromium"), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=need("chromium"), args=[*QUIET, "--lang=en-GB"])
         capture_a_review(signed_in_as("clinician", browser, site), site.address)
         for role, pictures in MENU_PAGES.items():
             page = signed_in_as(role, browser, site)

@@ -100,7 +100,7 @@ def flag_counts() -> dict[str, Counter[Reason | None]]:
 
 
 def _doubted() -> QuerySet[FieldState]:
-    """A full check asks for every field, which would bury the ones that are in doubt."""
+    """A spot check asks for every field, which would bury the ones that are in doubt."""
     return FieldState.objects.filter(is_open=True).exclude(reasons=[Reason.SPOT_CHECK])
 
 

@@ -103,12 +103,12 @@ def test_with_nothing_flagged_enter_offers_the_sign_off_and_confirms_nothing(scr
     assert [decision.key for decision in referral.decisions.all()] == ["surname", "forename", "date_of_birth"]
 
 
-def test_a_full_check_takes_one_key_a_field_with_the_doubts_first(screen, settings):
+def test_a_spot_check_takes_one_key_a_field_with_the_doubts_first(screen, settings):
     settings.FIRST_CHECKS = 1
     referral = make_referral(flags={"egfr": ["low_confidence"]})
     page = screen.page
     page.goto(f"{screen.address}/queue/")
-    expect(page.locator("tbody")).to_contain_text("40 fields Full check")
+    expect(page.locator("tbody")).to_contain_text("40 fields Spot check")
     screen.open(referral)
     expect(page.locator(".flagged .row")).to_have_count(1)
     screen.says("egfr", "The model is not sure of this.")

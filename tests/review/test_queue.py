@@ -59,7 +59,7 @@ def test_filters_and_the_view_by_flagged_field_agree(signed_in, clinician, monke
     ]
 
 
-def test_a_full_check_does_not_bury_the_fields_in_doubt(signed_in, settings):
+def test_a_spot_check_does_not_bury_the_fields_in_doubt(signed_in, settings):
     settings.FIRST_CHECKS = 1
     referral = make_referral(flags={"egfr": ["amended"]})
     assert signed_in.get("/queue/flags/").context["rows"] == [("egfr", "eGFR", 1, [("amended", 1)])]

@@ -23,7 +23,7 @@ REASON_LABELS = {
     Reason.INVALID: "Fails a check",
     Reason.CONFLICT: "Answers disagree",
     Reason.MISSING: "Identity missing",
-    Reason.SPOT_CHECK: "Full check",
+    Reason.SPOT_CHECK: "Spot check",
 }
 STATUS_TONES = {
     Status.IN_REVIEW: "info",

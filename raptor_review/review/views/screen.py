@@ -67,7 +67,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         "number_field": referral.schema.with_role(Role.PATIENT_ID),
         "birth_field": referral.schema.with_role(Role.BIRTH_DATE),
         "several_types": len(referral_types()) > 1,
-        "in_full": any(Reason.SPOT_CHECK in state.reasons for state in states),
+        "is_spot_check": any(Reason.SPOT_CHECK in state.reasons for state in states),
         "held_by_another": referral.live_holder_id() not in (None, user.pk),
         "can": {move.name: workflow.can(referral, move, user) for move in Move},
         "duplicates": possible_duplicates(referral).order_by("-pk")[:DUPLICATES_SHOWN],
