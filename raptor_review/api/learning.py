@@ -1,6 +1,7 @@
 """The site's models, and auto-accept."""
 
 from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -17,7 +18,7 @@ from raptor_review.accounts.roles import Permission
 from raptor_review.api.pagination import ById
 from raptor_review.api.validation import validated
 from raptor_review.configuration.auto_accept import BY_HAND, stop_auto_accept
-from raptor_review.configuration.model_in_use import model_in_use
+from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
 from raptor_review.configuration.schemas import referral_types
 from raptor_review.exports.models import TrainingExport
 from raptor_review.learning import promotion, runs
@@ -72,10 +73,12 @@ class SiteModelSerializer(serializers.ModelSerializer):
         ]
 
     def get_in_use(self, run: Run) -> bool:
-        name, looked_up = run.model.referral_type, self.context.setdefault("in_use", {})
-        if name not in looked_up:
-            looked_up[name] = model_in_use(name).stored
-        return run.model == looked_up[name]
+        return run.model == self._model_in_use(run.model.referral_type).stored
+
+    @cached_property
+    def _model_in_use(self) -> Callable[[str], ModelChoice]:
+        """Looked up once for a whole page of models."""
+        return cache(model_in_use)
 
 
 class Models(GenericAPIView):
