@@ -59,7 +59,7 @@ def main():
         Site(Path(folder), FIRST_CHECKS=0).serving("demo") as site,
         sync_playwright() as playwright,
     ):
-        browser = playwright.chromium.launch(executable_path=need("chromium"), args=[*QUIET, "--lang=en-GB"])
+        browser = playwright.chromium.launch(executable_path=need("chromium"), args=QUIET)
         capture_a_review(signed_in_as("clinician", browser, site), site.address)
         for role, pictures in MENU_PAGES.items():
             page = signed_in_as(role, browser, site)
