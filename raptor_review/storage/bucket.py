@@ -50,7 +50,7 @@ class BucketStorage(Storage):
             self._client.delete_object(Bucket=self._bucket.name, Key=name)
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        copy = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        copy = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR))  # noqa: SIM115
         with _as_os_errors():
             shutil.copyfileobj(self._client.get_object(Bucket=self._bucket.name, Key=name)["Body"], copy)
         copy.seek(0)

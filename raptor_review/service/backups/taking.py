@@ -81,7 +81,7 @@ def _copy_the_record(folder: Path) -> Manifest:
 
 
 def _files_named() -> set[str]:
-    names = set()
+    names: set[str] = set()
     for model in apps.get_models():
         rows = Document.objects.filter(erased_at=None) if model is Document else model._default_manager.all()
         for field in model._meta.fields:
@@ -91,7 +91,7 @@ def _files_named() -> set[str]:
     erased = set(Page.objects.exclude(document__erased_at=None).values_list("referral", "position"))
     for referral, pages in Snapshot.objects.values_list("referral", "content__pages").iterator():
         names.update(page["image"] for page in pages if (referral, page["position"]) not in erased)
-    return names - {"", None}
+    return names - {""}
 
 
 def _copy_files(named: set[str], copied: set[str], folder: Path) -> set[str]:
