@@ -40,6 +40,9 @@ class Prediction(models.Model):
     at = models.DateTimeField(default=timezone.now, db_index=True)
     fields = models.JSONField()
 
+    class Meta:
+        indexes = [models.Index(fields=["model_version"], name="prediction_models")]
+
     def __str__(self) -> str:
         return f"Prediction {self.pk}"
 
