@@ -4,9 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from raptor_review.learning.models import Run
+from raptor_review.referrals.certification import start_auto_accept
 from raptor_review.referrals.models import Action, Status
 from raptor_review.referrals.workflow import Choice
-from tests.learning.made import clean_checks, finished_model, read
+from tests.learning.made import ADMIN, SCHEMA, clean_checks, finished_model, read
 from tests.support.browser import assert_accessible, sign_in
 from tests.support.factories import make_user
 from tests.support.passwords import PASSWORD
@@ -62,3 +63,14 @@ def test_an_admin_switches_auto_accept_on_and_off_and_adds_a_type(page, signed_i
         text = f'[{{"key": "site", "type": "{kind}", "meaning": "Where it is."}}]'
         page.get_by_label("Schema file").set_input_files({"name": "skin.json", "mimeType": "", "buffer": text.encode()})
         press(page, "Check and add", then)
+
+
+def test_the_lead_sees_what_flags_miss_and_what_skipped_review(page, signed_in, settings):
+    settings.SPOT_CHECK_PERCENT = 5
+    clean_checks(64)
+    start_auto_accept(SCHEMA, 0.05, ADMIN)
+    read()
+    signed_in("lead")
+    press(page, "Errors that no flag caught", "0 of 64 colorectal referrals")
+    press(page, "The work", "Auto-accept is on")
+    press(page, "See those that skipped review", "Machine-accepted")
