@@ -1,0 +1,86 @@
+"""For `Site.call`: filling a site with some of everything, and opening all of it again."""
+
+import tempfile
+
+from django.core.management import call_command
+from django.db import connection
+
+from audit.trail import Actor
+from raptor_review.accounts.models import User
+from raptor_review.accounts.roles import Role
+from raptor_review.exports.tasks import start_training_export
+from raptor_review.exports.training.building import build_archive
+from raptor_review.exports.training.selection import Selection
+from raptor_review.ingestion.intake import take_in
+from raptor_review.ingestion.unpacking import Incoming
+from raptor_review.insights import history, reconciliation
+from raptor_review.jobs import queue, running
+from raptor_review.oversight import erasure
+from raptor_review.referrals.models import Action, Referral, Status
+from raptor_review.referrals.workflow import Choice, Origin, Person
+from tests.extraction.drawn_form import USUAL, DrawnForm
+from tests.support import files
+from tests.support.factories import make_person, make_referral, make_user, sign_off
+from tests.support.routes import get_everything
+from tests.support.site import PASSWORD
+
+SMALL = (414, 585)
+FOLDER = Actor("watched folder", "folder")
+
+
+def fill():
+    people = {role: Person(make_user(role, role.value, PASSWORD)) for role in Role}
+    clinician = people[Role.CLINICIAN]
+
+    # The first is read by the real engine, and the second is left waiting for it.
+    for surname in ("Okafor", "Shah"):
+        form = DrawnForm(USUAL | {"Surname": surname}).pdf.tobytes()
+        take_in([Incoming("referral.eml", bytes(files.message(files={"form.pdf": form})))], Origin(FOLDER))
+    running.run((read := Referral.objects.earliest("id")).pk)
+    sign_off(read, clinician)
+    assert not Referral.objects.get(pk=read.pk).failure
+
+    corrected = [Choice("haemoglobin", Action.CORRECT, "107")]
+    for status in (status for status in Status if status not in (Status.EXTRACTING, Status.ERASED, Status.SPLIT)):
+        make_referral(status, by=clinician.user, choices=corrected, size=SMALL)
+    make_referral(failure="The reader failed on this referral.", size=SMALL)
+    queue.split(make_referral(pages=2, size=SMALL), clinician, [[1], [2]])
+    misfiled = make_referral(size=SMALL).sources.get().document
+    erasure.agree(erasure.ask(misfiled, "Misfiled.", people[Role.ADMIN]), make_person("admin"))
+    take_in([Incoming("locked.pdf", files.locked_pdf())], Origin(FOLDER))
+    build_archive(start_training_export(Selection(labels_only=True), "Retraining.", people[Role.DATA].actor).pk)
+    history.catch_up()
+    reconciliation.reconcile()
+    connection.cursor().execute("VACUUM")
+    return contents()
+
+
+def contents():
+    return {
+        referral.pk: {"status": referral.status, "values": dict(referral.fields.values_list("key", "value"))}
+        for referral in Referral.objects.order_by("id")
+    }
+
+
+def open_and_carry_on():
+    """Any page that breaks raises, and so does a trail or a file that does not verify."""
+    found = {"contents": contents(), "statuses": _open_everything()}
+    clinician = User.objects.get(username=Role.CLINICIAN)
+    assert clinician.check_password(PASSWORD)
+    sign_off(Referral.objects.filter(status=Status.NEEDS_REVIEW).earliest("id"), Person(clinician))
+    with tempfile.TemporaryDirectory() as folder:
+        call_command("export_training", folder, purpose="Checking an upgrade.")
+    call_command("audit_integrity")
+    return found
+
+
+def _open_everything():
+    """The status of each address for the first referral, and of each other referral's own pages."""
+    statuses, clients = {}, {}
+    for address, client, reply in get_everything(1):
+        statuses[address], clients[address] = reply.status_code, client
+    for number in Referral.objects.values_list("pk", flat=True):
+        for address in ("/referrals/1/", "/api/v1/referrals/1/", "/audit/referrals/1/"):
+            own = address.replace("/1/", f"/{number}/")
+            statuses[own] = clients[address].get(own).status_code
+    return statuses
