@@ -36,6 +36,11 @@ class Office:
         self.acknowledged, self.unreadable, self.reviewers = [], [], []
         self.paused = site.folder / cues.PAUSED
 
+    def restart(self, **variables):
+        assert self.site.stop() == 0
+        self.site.env |= variables
+        self.site.start(*SERVE)
+
     def post(self, form: bytes, reference=""):
         return self.api.post("referrals/", files={"file": form}, data={"reference": reference})
 

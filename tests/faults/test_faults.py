@@ -18,8 +18,6 @@ from tests.support.site import Site, wait_until_read
 
 pytestmark = pytest.mark.slow
 
-READING_SECONDS = 60
-
 
 @pytest.fixture(scope="module", params=["servers", "one-machine"])
 def office(request, tmp_path_factory):
@@ -30,7 +28,7 @@ def office(request, tmp_path_factory):
             servers = {kind: running.enter_context(kind()) for kind in (PostgreSQL, Redis, S3)}
             settings = {"DATABASE_URL": servers[PostgreSQL].url, "REDIS_URL": servers[Redis].url}
             settings |= servers[S3].new_bucket()
-        site = Site(tmp_path_factory.mktemp("site"), EXTRACTION_SECONDS=READING_SECONDS, **settings)
+        site = Site(tmp_path_factory.mktemp("site"), **settings)
         office = Office(site, servers)
         with site.serving(*SERVE):
             yield office
@@ -126,6 +124,14 @@ def test_everything_is_killed_three_times_while_one_referral_is_read(office):
     office.assert_sound()
 
 
+@pytest.fixture
+def short_time_limit(office):
+    office.restart(RAPTOR_EXTRACTION_SECONDS="90")
+    yield
+    office.restart(RAPTOR_EXTRACTION_SECONDS="")
+
+
+@pytest.mark.usefixtures("short_time_limit")
 def test_one_file_always_crashes_the_worker_and_another_hangs_it(office):
     hangs, crashes = office.unreadable = [office.send(cues.HANG), office.send(cues.CRASH)]
     office.wait_until_read(office.send(), office.send())

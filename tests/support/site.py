@@ -69,7 +69,7 @@ class Site:
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
         if "--only" not in arguments or "web" in arguments:
-            wait_for(self._is_up, "the site to answer")
+            wait_for(self._is_up, "the site to answer", 300, every=0.5)
 
     def stop(self) -> int:
         self.process.terminate()
