@@ -90,7 +90,7 @@ def test_a_layout_is_misread_corrected_trained_on_and_promoted_and_its_next_form
     site.run("audit_integrity")
 
 
-@pytest.mark.django_db
+@pytest.mark.django_db(transaction=True)
 def test_a_registered_vlm_is_stored_compared_promoted_and_reads_the_next_referral(tmp_path):
     tiny_qwen = pytest.importorskip("tests.extraction.engines.generative.tiny_qwen", reason="needs the vlm extra")
     add_type(

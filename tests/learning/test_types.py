@@ -57,6 +57,7 @@ def test_a_mistake_is_named_and_nothing_is_added(client, content, sentence):
     assert (reply.status_code, sentence in reply.text, len(referral_types())) == (422, True, 2)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_bare_schema_with_no_patient_in_it_works_from_upload_to_export(client):
     add(client, SKIN)
     form = DrawnForm({"Lesion site": "Left forearm", "Diameter": "7 mm"}, "Skin lesion referral (invented)")
@@ -76,6 +77,7 @@ def test_a_bare_schema_with_no_patient_in_it_works_from_upload_to_export(client)
 
 
 @pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
 def test_a_type_is_recognised_and_a_senders_choice_is_kept_but_doubted(client):
     def lung_form(surname):
         form = DrawnForm({"Surname": surname, "Pack years": "40"}, "Suspected lung cancer (invented patient)")
