@@ -6,14 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from extraction.geometry import Box
-from extraction.page.survey import Survey
+from extraction.page.survey import Survey, edges_of
 
 FAR = 99.0
-
-
-def edges_of(boxes: Sequence[Box]) -> np.ndarray:
-    """Rows of lefts, tops, rights and bottoms."""
-    return np.array([(b.left, b.top, b.right, b.bottom) for b in boxes], np.float32).reshape(-1, 4).T
 
 
 class Arrangement:

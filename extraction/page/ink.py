@@ -1,7 +1,8 @@
 """Runs the ink network, and turns its maps into runs of writing, marks and rules."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -17,7 +18,7 @@ from extraction.page.trees import chance
 
 ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK)
 TICKED = (MarkKind.TICKED_BOX, MarkKind.TICK)
-BAND, CONTEXT, REACH = 32, 1, 13
+BAND, CONTEXT, REACH, TALLEST, OVERLAP = 32, 1, 13, 800, 32
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class InkFinder:
 
     def find(self, page: np.ndarray) -> PageInk:
         fine, coarse = self._maps(page)
-        marks = [*_marks(coarse), *_crossings_out(fine[Fine.STRUCK])]
+        marks = [*(_looked_into(mark, page) for mark in _marks(coarse)), *_crossings_out(fine[Fine.STRUCK])]
         across, down = (rules_in(fine[which] > 0, which) for which in (Fine.ACROSS, Fine.DOWN))
         return PageInk(regrouped(_runs(fine, marks), down, [mark.box for mark in marks]), marks, across, down)
 
@@ -45,9 +46,15 @@ class InkFinder:
         fine = np.full((len(Fine), height // FINE, width // FINE), -9, np.float32)
         coarse = np.full((len(MARKS) + 4, height // COARSE, width // COARSE), -9, np.float32)
         for top, bottom, left, right in _inked_blocks(page):
-            found = self._network.run(None, {"page": np.ascontiguousarray(page[None, None, top:bottom, left:right])})
-            for maps, part, cell in zip((fine, coarse), found, (FINE, COARSE), strict=True):
-                maps[:, top // cell : bottom // cell, left // cell : right // cell] = part[0]
+            # A tall block goes a slice at a time, which keeps the network's working memory small enough to be reused.
+            cuts = np.linspace(top // BAND, bottom // BAND, -(-(bottom - top) // TALLEST) + 1).astype(int) * BAND
+            for start, end in pairwise(cuts):
+                above, below = max(start - OVERLAP, top), min(end + OVERLAP, bottom)
+                seen = np.ascontiguousarray(page[None, None, above:below, left:right])
+                found = self._network.run(None, {"page": seen})
+                for maps, part, cell in zip((fine, coarse), found, (FINE, COARSE), strict=True):
+                    own = part[0, :, (start - above) // cell : (end - above) // cell]
+                    maps[:, start // cell : end // cell, left // cell : right // cell] = own
         return fine, coarse
 
 
@@ -71,20 +78,27 @@ def _inked_blocks(page: np.ndarray) -> Iterator[tuple[int, int, int, int]]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(inked, np.ones((1, 2), np.uint8)))
     inked &= stats[labels, cv2.CC_STAT_AREA] > 4
     cells = inked.reshape(len(page) // BAND, BAND // 8, -1, BAND // 8).any((1, 3))
-    bands = np.convolve(np.pad(cells.any(1), CONTEXT), np.ones(2 * CONTEXT + 1), "valid") > 0
-    for top, bottom in np.flatnonzero(np.diff(bands, prepend=False, append=False)).reshape(-1, 2):
-        columns = np.flatnonzero(cells[top:bottom].any(0))
-        left, right = max(columns[0] - CONTEXT, 0), min(columns[-1] + 1 + CONTEXT, cells.shape[1])
-        yield top * BAND, bottom * BAND, left * BAND, right * BAND
+    for top, bottom in _stretches(cells.any(1)):
+        for left, right in _stretches(cells[top:bottom].any(0)):
+            for start, end in _stretches(cells[top:bottom, left:right].any(1)):
+                yield (top + start) * BAND, (top + end) * BAND, left * BAND, right * BAND
+
+
+def _stretches(inked: np.ndarray) -> list[list[int]]:
+    """The starts and ends of the inked cells, each with some paper on either side."""
+    near = np.convolve(np.pad(inked, CONTEXT), np.ones(2 * CONTEXT + 1), "valid") > 0
+    return np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _regions(mask: np.ndarray, cell: int) -> Iterator[tuple[Box, tuple[np.ndarray, np.ndarray]]]:
     """Each connected region's box in pixels, and the rows and columns of its cells."""
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8), connectivity=4)
-    for label in range(1, count):
-        x, y, width, height, _ = stats[label].tolist()
-        rows, columns = np.nonzero(labels[y : y + height, x : x + width] == label)
-        yield Box(x, y, x + width, y + height).scaled(cell, cell), (rows + y, columns + x)
+    if not (cells := np.flatnonzero(mask := mask > 0)).size:
+        return
+    labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)[1].ravel()[cells]
+    for own in np.split(cells[np.argsort(labels, kind="stable")], np.cumsum(np.bincount(labels))[1:-1]):
+        rows, columns = np.divmod(own, mask.shape[1])
+        box = Box(int(columns.min()), int(rows[0]), int(columns.max()) + 1, int(rows[-1]) + 1)
+        yield box.scaled(cell, cell), (rows, columns)
 
 
 def _marks(coarse: np.ndarray) -> list[Mark]:
@@ -109,6 +123,23 @@ def _marks(coarse: np.ndarray) -> list[Mark]:
     ]
 
 
+def _looked_into(mark: Mark, page: np.ndarray) -> Mark:
+    """A missed tick would be lost without trace, so a stroke inside a box that passed for empty is kept in doubt."""
+    if mark.kind != MarkKind.EMPTY_BOX:
+        return mark
+    inside = mark.box.grown(*[-max(4.5, 0.17 * mark.box.height)] * 2)
+    dark = (
+        page[max(round(inside.top), 0) : round(inside.bottom), max(round(inside.left), 0) : round(inside.right)] < 175
+    )
+    if min(dark.shape) < 6:
+        return mark
+    # A fax's streak runs straight through.
+    dark = dark[dark.mean(1) < 0.8][:, dark.mean(0) < 0.8].astype(np.uint8)
+    sizes = cv2.connectedComponentsWithStats(dark)[2][1:] if dark.any() else np.zeros((0, 5))
+    stroke = (sizes[:, cv2.CC_STAT_WIDTH : cv2.CC_STAT_AREA].min(1) >= 6).any()
+    return replace(mark, ticked=max(mark.ticked, 0.4)) if stroke else mark
+
+
 def _crossings_out(struck: np.ndarray) -> Iterator[Mark]:
     for box, cells in _regions(struck > 0, FINE):
         if len(cells[0]) >= 24 and (sure := float(chance(struck[cells]).mean())) > 0.72:
@@ -117,7 +148,8 @@ def _crossings_out(struck: np.ndarray) -> Iterator[Mark]:
 
 def _runs(fine: np.ndarray, marks: list[Mark]) -> Iterator[RunInk]:
     """Each stroke belongs to the nearest core."""
-    cores = np.logaddexp(fine[Fine.HAND_CORE], fine[Fine.PRINT_CORE]) > -0.7
+    cores = np.maximum(fine[Fine.HAND_CORE], fine[Fine.PRINT_CORE]) > -1.5
+    cores[cores] = np.logaddexp(fine[Fine.HAND_CORE][cores], fine[Fine.PRINT_CORE][cores]) > -0.7
     struck = np.zeros_like(cores)
     for box in (mark.box.scaled(1 / FINE, 1 / FINE) for mark in marks if mark.kind == MarkKind.CROSSING_OUT):
         struck[int(box.top) : int(box.bottom), int(box.left) : int(box.right) + 1] = True
@@ -133,8 +165,8 @@ def _runs(fine: np.ndarray, marks: list[Mark]) -> Iterator[RunInk]:
     owner_of = np.concatenate([[0], owners[owners > 0]])
     ticks = [mark.box.scaled(1 / FINE, 1 / FINE) for mark in marks if mark.kind in TICKED and mark.sure > 0.8]
     for number, core in enumerate(found, 1):
-        top, left = max(int(core.top) - REACH, 0), max(int(core.left) - 5, 0)
-        near = np.s_[top : int(core.bottom) + REACH, left : int(core.right) + 5]
+        top, left = max(int(core.top) - REACH, 0), max(int(core.left) - REACH, 0)
+        near = np.s_[top : int(core.bottom) + REACH, left : int(core.right) + REACH]
         hand, printed = fine[Fine.HAND_INK][near], fine[Fine.PRINT_INK][near]
         ink = (np.logaddexp(hand, printed) > -0.3) & (owner_of[nearest[near]] == number) & ~struck[near]
         ink = _attached(ink & (distance[near] < np.where(hand > printed, REACH, core.height + 2)), distance[near] < 3)

@@ -1,6 +1,7 @@
 """A page as a form: its phrases, its answers, and the print that explains each answer."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from extraction.geometry import Box
 from extraction.page.content import MarkKind
+from extraction.page.memory import Recollection
 from extraction.page.parts import Part
 from extraction.page.phrases import Pairs, Phrase
+from extraction.page.seams import Seam, Seams
 from extraction.page.survey import Mark, Survey
 from extraction.page.trees import Trees
 from extraction.page.word_features import WordRows, word_rows
@@ -23,11 +26,15 @@ Choices = list[tuple[Phrase, float]]
 
 @dataclass(eq=False)
 class Answer:
-    """Something written, or a mark, or a box that could have held one. Each list of links has its likeliest first."""
+    """Something written, or a mark, or a box that could have held one. Each list of links has its likeliest first.
+
+    `extents` are the other runs of words that something written might really be.
+    """
 
     thing: Phrase | Mark
     links: dict[str, Choices] = field(default_factory=dict)
     standing: bool = False
+    extents: list[Phrase] = field(default_factory=list)
 
     @property
     def box(self) -> Box:
@@ -43,6 +50,7 @@ class Layout:
     survey: Survey
     phrases: list[Phrase]
     answers: list[Answer]
+    recalled: Sequence[Recollection] = ()
 
 
 class LayoutModel:
@@ -50,20 +58,30 @@ class LayoutModel:
         self.form_words = frozenset((weights / "form_words.txt").read_text("utf-8").split())
         self._trees = {name: Trees(weights / f"{name}.onnx") for name in ("part", "join", "wrap", *LINKS)}
 
-    def lay_out(self, survey: Survey) -> Layout:
+    def lay_out(self, survey: Survey, recalled: Sequence[Recollection] = ()) -> Layout:
         if not survey.words:
             return Layout(survey, [], [])
         rows = word_rows(survey, self.form_words)
         parts = self._trees["part"].shares(rows.features)
         for part in (Part.ANSWER, Part.OPTION):
             parts[rows.ends_a_label, part] *= 0.02
+        if recalled:
+            parts[:, Part.ANSWER] = _as_remembered(parts[:, Part.ANSWER], survey, recalled)
         parts /= parts.sum(1, keepdims=True)
-        pieces = line_pieces(survey, rows, parts, self._trees["join"].chances(join_features(rows, parts)))
-        pairs = Pairs(pieces, survey)
-        lower, upper = wrap_candidates(pairs)
-        phrases = wrapped(pieces, lower, upper, self._trees["wrap"].chances(pairs.features(lower, upper)))
-        pairs = Pairs(phrases, survey)
-        answers = possible_answers(pairs)
+        joins = self._trees["join"].chances(join_features(rows, parts))
+        pieces = line_pieces(survey, rows, parts, joins)
+        lower, upper = wrap_candidates(pairs := Pairs(pieces, survey))
+        wraps = self._trees["wrap"].chances(pairs.features(lower, upper))
+        phrases, words = wrapped(pieces, lower, upper, wraps), survey.words
+        seams = [Seam(words[j], words[i], float(joins[i])) for i, j in enumerate(rows.before) if j >= 0]
+        seams += [
+            Seam(pieces[j].words[-1], pieces[i].words[0], float(p)) for i, j, p in zip(lower, upper, wraps, strict=True)
+        ]
+        doubts = Seams(seams, dict(zip(words, parts, strict=True)), phrases)
+        return Layout(survey, phrases, _with_doubts(self._linked_answers(phrases, survey), phrases, doubts), recalled)
+
+    def _linked_answers(self, phrases: list[Phrase], survey: Survey) -> list[Answer]:
+        answers = possible_answers(pairs := Pairs(phrases, survey))
         for link in LINKS:
             i, j = link_candidates(pairs, list(answers), link)
             chances = self._trees[link].chances(pairs.features(i, j))
@@ -72,7 +90,29 @@ class LayoutModel:
                 own = own * own / max(own.sum(), 1e-6) if own.sum() > 1 else own
                 order = [k for k in np.argsort(-own)[:2] if own[k] > LEAST_LINK]
                 answer.links[link] = [(phrases[others[k]], float(own[k])) for k in order]
-        return Layout(survey, phrases, list(answers.values()))
+        return list(answers.values())
+
+
+def _as_remembered(answering: np.ndarray, survey: Survey, recalled: Sequence[Recollection]) -> np.ndarray:
+    """A word that this layout always prints is no answer, and a new word where answers were written is one."""
+    printed = np.any([each.same_print for each in recalled], 0)
+    new = ~np.any([each.over_print for each in recalled], 0)
+    rooms = [p.box.grown(40, 6) for each in recalled for p in each.places if p.key and not p.marked]
+    written = [any(room.holds(word.box.x, word.box.y) for room in rooms) for word in survey.words]
+    return np.where(printed, 0.03 * answering, answering + 8 * (new & written))
+
+
+def _with_doubts(answers: list[Answer], phrases: list[Phrase], seams: Seams) -> list[Answer]:
+    for answer in answers:
+        if isinstance(answer.thing, Phrase) and not answer.standing:
+            answer.extents = seams.other_extents(answer.thing)
+    hidden = []
+    for phrase in phrases:
+        for lead_in, written in seams.swallowed(phrase) if phrase.parts[Part.ANSWER] < 0.5 else ():
+            above = [answer for answer in answers if answer.box.y < written.box.bottom]
+            heading = max(above, key=lambda answer: answer.box.y).links["heading"] if above else []
+            hidden.append(Answer(written, {"question": [(lead_in, 1.0)], "caption": [], "heading": heading}))
+    return answers + hidden
 
 
 def join_features(rows: WordRows, parts: np.ndarray) -> np.ndarray:

@@ -99,7 +99,8 @@ def word_on(page: np.ndarray, text: str, box: Box, run: Run, edges: tuple[float,
 
 
 def _words(page: np.ndarray, ink: RunInk, strip: Strip) -> list[Word]:
-    run = Run(ink.box, ink.hand, strip)
+    # The strip is kept until the whole referral is read, and half precision halves what a long file holds.
+    run = Run(ink.box, ink.hand, Strip(strip.xs, strip.chances.astype(np.float16)))
     best, chances = strip.chances.argmax(1), strip.chances.max(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
     steps = [(start, end) for start, end in zip(starts, [*starts[1:], len(best)], strict=True) if best[start]]

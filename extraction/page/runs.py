@@ -9,7 +9,7 @@ import numpy as np
 
 from extraction.geometry import Box
 
-WORD_GAP = 6
+WORD_GAP, WIDEST_BREAK = 6, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,12 @@ class RunInk:
     top: int
     mask: np.ndarray
     lean: np.ndarray
+
+    @classmethod
+    def within(cls, box: Box, page: np.ndarray, hand: float = 0) -> "RunInk":
+        """All the ink in a box. `hand` is the chance that it is handwriting."""
+        mask = page[int(box.top) : int(box.bottom) + 1, int(box.left) : int(box.right) + 1] < 225
+        return cls(int(box.left), int(box.top), mask, mask * np.float32(2 * hand - 1))
 
     @cached_property
     def box(self) -> Box:
@@ -59,7 +65,8 @@ def regrouped(runs: Iterable[RunInk], rules: list[Box], marks: list[Box]) -> lis
     """Mend runs that were broken inside a word or a number, then part handwriting from the print that it touches."""
     joined: list[RunInk] = []
     for run in sorted(runs, key=lambda run: run.left):
-        place = next((place for place, last in enumerate(joined) if _carries_on(last, run, rules, marks)), None)
+        near = (place for place, last in enumerate(joined) if run.left - last.box.right <= WIDEST_BREAK)
+        place = next((place for place in near if _carries_on(joined[place], run, rules, marks)), None)
         if place is None:
             joined.append(run)
         else:
@@ -70,7 +77,7 @@ def regrouped(runs: Iterable[RunInk], rules: list[Box], marks: list[Box]) -> lis
 def _carries_on(last: RunInk, run: RunInk, rules: list[Box], marks: list[Box]) -> bool:
     one, other = last.box, run.box
     gap = other.left - one.right
-    if gap > 24 or min(one.bottom, other.bottom) - max(one.top, other.top) < 0.6 * min(one.height, other.height):
+    if min(one.bottom, other.bottom) - max(one.top, other.top) < 0.6 * min(one.height, other.height):
         return False
     if gap > max(one.height, other.height) * (0.7 if run.hand and last.hand else 0.45):
         return False

@@ -1,6 +1,8 @@
 """What was found on one page, in the pixels of the levelled page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -69,6 +71,34 @@ class Survey:
     def on_page(self, boxes: list[Box]) -> Box:
         """One box round these, in fractions of the stored page."""
         return Box.around(moved(box, self.to_page) for box in boxes).clipped()
+
+    def loose_ink(self, near: Box, known: Box) -> float:
+        """How many dark pixels there are here, outside the `known` box and every word, mark and rule."""
+        if self.image is None:
+            return 0
+        left, top = max(int(near.left), 0), max(int(near.top), 0)
+        dark = self.image[top : max(int(near.bottom), 0), left : max(int(near.right), 0)] < 200
+        edges = np.vstack([self._edges, edges_of([known]).T]) + (-2 - left, -2 - top, 2 - left, 2 - top)
+        touching = (edges[:, 2:] > 0).all(1) & (edges[:, :2] < dark.shape[::-1]).all(1)
+        for x, y, right, bottom in edges[touching].clip(0).astype(int).tolist():
+            dark[y:bottom, x:right] = False
+        return float(dark.sum())
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return edges_of([*(w.box for w in self.words), *(m.box for m in self.marks), *self.across, *self.down]).T
+
+
+def edges_of(boxes: Sequence[Box]) -> np.ndarray:
+    """Rows of lefts, tops, rights and bottoms."""
+    return np.array([(b.left, b.top, b.right, b.bottom) for b in boxes], np.float32).reshape(-1, 4).T
+
+
+def overlaps(boxes: Sequence[Box], others: Sequence[Box]) -> np.ndarray:
+    """The share of each box that lies on each of the others."""
+    own, theirs = edges_of(boxes)[:, :, None], edges_of(others)[:, None]
+    shared = (np.minimum(own[2:], theirs[2:]) - np.maximum(own[:2], theirs[:2])).clip(0).prod(0)
+    return shared / np.maximum((own[2:] - own[:2]).prod(0), 1e-6)
 
 
 def moved(box: Box, transform: np.ndarray) -> Box:

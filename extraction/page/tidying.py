@@ -2,15 +2,15 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
 from extraction.geometry import Box
-from extraction.page.arrangement import edges_of
 from extraction.page.content import MarkKind
 from extraction.page.reader import Reader
 from extraction.page.runs import RunInk
-from extraction.page.survey import Mark, Survey, Word
+from extraction.page.survey import Mark, Survey, Word, edges_of
 
 TICKS = frozenset("Xx✓✔✗✘√")
 FEWEST_DIGITS, WIDEST_GAP = 6, 60
@@ -31,9 +31,7 @@ def with_combs_joined(survey: Survey, page: np.ndarray, reader: Reader) -> Surve
         left, top, right, bottom = edges_of([word.box for word in digits])
         box = Box(int(left.min()), int(np.quantile(top, 0.3)), int(right.max()) + 1, int(np.quantile(bottom, 0.7)) + 1)
         if any(word.run.strip for word in digits):
-            mask = page[int(box.top) : int(box.bottom), int(box.left) : int(box.right)] < 225
-            lean = mask * np.float32(2 * np.median([word.hand for word in digits]) - 1)
-            joined = reader.read_quickly(page, RunInk(int(box.left), int(box.top), mask, lean))
+            joined = reader.read_quickly(page, RunInk.within(box, page, median(word.hand for word in digits)))
         else:
             text, edges = "".join(word.text for word in digits), (x for word in digits for x in word.edges[:-1])
             joined = [replace(digits[0], text=text, box=box, edges=(*edges, box.right))]

@@ -1,0 +1,78 @@
+"""Where phrases were joined or cut with some doubt, and the other answers that the words would then make."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from extraction.page.parts import Part
+from extraction.page.phrases import Phrase
+from extraction.page.survey import Word
+
+POSSIBLE, NEAR, MOST_WORDS_ADDED, LONGEST_LEAD_IN = 0.02, 150, 4, 12
+
+
+@dataclass(frozen=True)
+class Seam:
+    """`chance` is that the two words are in one phrase."""
+
+    before: Word
+    after: Word
+    chance: float
+
+
+class Seams:
+    def __init__(self, seams: Iterable[Seam], parts: dict[Word, np.ndarray], phrases: list[Phrase]) -> None:
+        self._parts, self._chances = parts, dict[tuple[Word, Word], float]()
+        starting, ending = ({phrase.words[end]: phrase for phrase in phrases} for end in (0, -1))
+        self._after: dict[Phrase, list[tuple[Phrase, float]]] = defaultdict(list)
+        self._before: dict[Phrase, list[tuple[Phrase, float]]] = defaultdict(list)
+        for seam in sorted(seams, key=lambda seam: -seam.chance):
+            self._chances.setdefault((seam.before, seam.after), seam.chance)
+            one, other = ending.get(seam.before), starting.get(seam.after)
+            if one and other and one is not other and (seam.chance > POSSIBLE or _answers_side_by_side(one, other)):
+                self._after[one].append((other, seam.chance))
+                self._before[other].append((one, seam.chance))
+
+    def other_extents(self, phrase: Phrase) -> list[Phrase]:
+        """The answer with more of what is beside it, or with less. The `whole` of each is its chance."""
+        found = []
+        for other, chance in self._after[phrase][:2]:
+            found.append(longer := self._phrase(phrase.words + _opening(other), chance))
+            for third, again in self._after[other][:1] if len(_opening(other)) == len(other.words) else ():
+                found.append(self._phrase(longer.words + _opening(third), chance * again))
+        for other, chance in self._before[phrase][:1]:
+            more = other.words if other.parts[Part.ANSWER] > 0.3 else other.words[-1:]
+            found.append(self._phrase(more + phrase.words, chance))
+        inside = [(self._chances.get(pair, 1), cut) for cut, pair in enumerate(pairwise(phrase.words), 1)]
+        for chance, cut in sorted(each for each in inside if each[0] < 1 - 2 * POSSIBLE)[:2]:
+            found += [self._phrase(words, 1 - chance) for words in (phrase.words[:cut], phrase.words[cut:])]
+        return found
+
+    def swallowed(self, phrase: Phrase) -> Iterator[tuple[Phrase, Phrase]]:
+        """Answers that may have been taken for part of a printed sentence, each with the words that lead up to it."""
+        lead_in: list[Word] = []
+        for answering, group in groupby(phrase.words, lambda word: self._parts[word][Part.ANSWER] > 2 * POSSIBLE):
+            words = list(group)
+            if answering and lead_in:
+                answer = self._phrase(words, max(self._parts[word][Part.ANSWER] for word in words))
+                yield self._phrase(lead_in[-LONGEST_LEAD_IN:], 1), answer
+            lead_in = [] if answering else words
+
+    def _phrase(self, words: list[Word], whole: float) -> Phrase:
+        return Phrase(words, np.mean([self._parts[word] for word in words], 0), float(whole))
+
+
+def _answers_side_by_side(one: Phrase, other: Phrase) -> bool:
+    gap = other.words[0].box.left - one.words[-1].box.right
+    return min(one.parts[Part.ANSWER], other.parts[Part.ANSWER]) > 0.3 and -20 < gap < NEAR
+
+
+def _opening(phrase: Phrase) -> list[Word]:
+    """All of an answer, or the words of other print up to its first stop."""
+    if phrase.parts[Part.ANSWER] > 0.3:
+        return phrase.words
+    stops = [count for count, word in enumerate(phrase.words, 1) if word.text.endswith(tuple(".,;"))]
+    return phrase.words[: stops[0] if stops and stops[0] <= MOST_WORDS_ADDED else 1]
