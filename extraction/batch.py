@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from extraction.documents import Page, Refused, open_pages
 from extraction.engines import DEFAULT_ENGINE, EngineUnavailable
 from extraction.page.pretrained import cores
@@ -33,9 +31,9 @@ def extract_files(
     together = cores() if compact else 1
 
     def read(page: Page) -> Sized:
-        """Only a vision-language model looks at a page's image again, and a long file's would fill the memory."""
+        # Only a vision-language model looks at colour, which takes four times the memory.
         found = extractor.read_page(replace(page, image=page.image.convert("L")) if compact else page)
-        return found.image.size, replace(found, image=Image.Image()) if compact else found
+        return found.image.size, extractor.lightened(found)
 
     def finish(path: Path, reading: Sequence[Future[Sized]]) -> Line:
         sizes, pages = [each.result()[0] for each in reading], [each.result()[1] for each in reading]

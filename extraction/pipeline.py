@@ -1,6 +1,7 @@
 """Pages in, grounded fields out: an engine proposes, and grounding checks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from PIL import Image
 
 from extraction.documents import Page
 from extraction.engines import DEFAULT_ENGINE, Engine, generative
-from extraction.engines.compact import CompactEngine
+from extraction.engines.compact import proposal_for
 from extraction.grounding.routing import Grounding
 from extraction.linking.checker import SHIPPED_WEIGHTS, Checker
 from extraction.linking.encoder import fetch_encoder
@@ -29,15 +30,14 @@ class Extractor:
 
     def __init__(self, engine: str = DEFAULT_ENGINE, model: str | None = None) -> None:
         self.engine_name, self._model = engine, model
-        self._weights = Path(model) if model and engine == DEFAULT_ENGINE else SHIPPED_WEIGHTS
 
     @property
     def model_version(self) -> str:
-        return self.engine.version
+        return self.engine.version if self.engine else self._checker.version
 
     @property
     def destination(self) -> str | None:
-        return self.engine.destination
+        return self.engine.destination if self.engine else None
 
     def upright(self, page: Page) -> Image.Image:
         return self._checker.upright(page)
@@ -45,22 +45,29 @@ class Extractor:
     def read_page(self, page: Page) -> ReadPage:
         return self._checker.read_page(page)
 
+    def lightened(self, page: ReadPage) -> ReadPage:
+        """Only a vision-language model looks at a page's image again, and a long file's would fill the memory."""
+        return replace(page, image=Image.Image()) if self.engine_name == DEFAULT_ENGINE else page
+
     def extract(self, pages: Sequence[ReadPage], schema: Schema) -> Extraction:
-        return self.ground(self.engine.propose(pages, schema), pages, schema)
+        if self.engine:
+            return self.ground(self.engine.propose(pages, schema), pages, schema)
+        findings = self._checker.find([page.layout for page in pages], schema)
+        proposals = {field.key: proposal_for(field, findings) for field in schema.fields}
+        return self._grounding.ground(proposals, findings, schema)
 
     def ground(self, proposals: Mapping[str, Proposal], pages: Sequence[ReadPage], schema: Schema) -> Extraction:
         return self._grounding.ground(proposals, self._checker.find([page.layout for page in pages], schema), schema)
 
     @cached_property
-    def engine(self) -> Engine:
-        if self.engine_name == DEFAULT_ENGINE:
-            return CompactEngine(self._checker)
-        return generative.load(self.engine_name, self._model)
+    def engine(self) -> Engine | None:
+        """None for `compact`, which proposes from the very findings that grounding checks against."""
+        return None if self.engine_name == DEFAULT_ENGINE else generative.load(self.engine_name, self._model)
 
     @cached_property
     def _checker(self) -> Checker:
-        return Checker(self._weights)
+        return Checker(Path(self._model) if self._model and self.engine_name == DEFAULT_ENGINE else SHIPPED_WEIGHTS)
 
     @cached_property
     def _grounding(self) -> Grounding:
-        return Grounding(self._weights)
+        return Grounding(self._checker.weights)

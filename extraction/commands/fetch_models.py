@@ -5,10 +5,10 @@ import sys
 
 from extraction.commands.options import add_engine
 from extraction.errors import SetupError
+from extraction.linking.checker import meanings_for
 from extraction.linking.encoder import Encoder, models_folder
-from extraction.linking.meanings import Meanings
 from extraction.pipeline import fetch_models
-from extraction.schema import load_schema
+from extraction.schema import load_schema, shipped_names
 
 
 def main(argv: list[str]) -> int:
@@ -19,8 +19,10 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     try:
         fetch_models(args.engine, args.model or None)
-        # Embedding the schema now spares the first referral the wait.
-        Meanings(load_schema(), Encoder())
+        # Preparing the schemas now spares the first referral the wait.
+        encoder = Encoder()
+        for name in shipped_names():
+            meanings_for(load_schema(name), encoder)
     except SetupError as error:
         print(error, file=sys.stderr)
         return 1

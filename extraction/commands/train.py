@@ -49,5 +49,5 @@ def _train_compact(args: argparse.Namespace) -> None:
 
         rebuild(schema, args.out, args.out.with_name(f"{args.out.name}.work"), Recipe())
     else:
-        learned = adapt(args.sets, schema, Path(args.model or SHIPPED_WEIGHTS), args.out)
-        print(f"Learned {len(learned)} wordings. Use the model with --model {args.out}")
+        memory = adapt(args.sets, schema, Path(args.model or SHIPPED_WEIGHTS), args.out)
+        print(f"Learned from {len(memory.pages)} pages. Use the model with --model {args.out}")

@@ -26,6 +26,14 @@ def worst_mistakes(outcomes: Sequence[Outcome]) -> list[Outcome]:
     return mistakes[:SHOWN]
 
 
+def fault(mistake: Outcome) -> str:
+    if mistake.right:
+        return "wrong box" if mistake.answer.box else "no box"
+    if mistake.answer.value is None:
+        return "no value"
+    return "wrong value" if mistake.filled else "invented"
+
+
 def views(mistake: Outcome) -> list[View]:
     """One for each page that either box is on."""
     label, answer = mistake.label, mistake.answer
@@ -35,6 +43,8 @@ def views(mistake: Outcome) -> list[View]:
     found = []
     for page in sorted(labelled | given):
         both = Box.around(boxes[page] for boxes in (labelled, given) if page in boxes)
-        window = both.grown(max(0.03, (0.42 - both.width) / 2), 0.035).clipped()
-        found.append(View(page, window, labelled.get(page), given.get(page)))
+        # Most of the spare width goes to the left, where the question usually is.
+        spare = max(0.12, 0.55 - both.width)
+        window = Box(both.left - 0.75 * spare, both.top, both.right + 0.25 * spare, both.bottom).grown(0, 0.035)
+        found.append(View(page, window.clipped(), labelled.get(page), given.get(page)))
     return found

@@ -15,7 +15,7 @@ from extraction.errors import SetupError
 from extraction.evaluation.cautions import cautions
 from extraction.evaluation.figures import FIGURES, figures
 from extraction.evaluation.flagging import error_curve
-from extraction.evaluation.mistakes import views, worst_mistakes
+from extraction.evaluation.mistakes import fault, views, worst_mistakes
 from extraction.evaluation.outcomes import Outcome
 from extraction.evaluation.scorecard import System
 from extraction.pipeline import Extractor, fetch_models
@@ -43,6 +43,7 @@ def write_report(folder: Path, labelled_set: Path, systems: Sequence[System]) ->
     html = templates.get_template("report.html.jinja").render(
         title=labelled_set.resolve().name,
         systems=systems,
+        documents=len({outcome.file for outcome in systems[0].final.outcomes}),
         cautions=[sentence for system in systems for sentence in cautions(system)],
         curves=curves,
         most_error=_axis_top(max((curve[0][1] for curve in curves if curve), default=0)),
@@ -51,7 +52,7 @@ def write_report(folder: Path, labelled_set: Path, systems: Sequence[System]) ->
         FIGURES=FIGURES,
         figures=figures,
         views=views,
-        as_json=lambda value: json.dumps(value, ensure_ascii=False),
+        fault=fault,
     )
     (folder / "index.html").write_text(html, encoding="utf-8", errors="replace")
 

@@ -9,18 +9,19 @@ from extraction.grounding import surroundings
 from extraction.linking.candidates import Candidate
 from extraction.linking.findings import LIKELY, Findings, ambiguous, chance_of
 from extraction.linking.printed_page import PrintedPage
+from extraction.linking.spans import brings
 from extraction.page.layout import Answer
 from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
 from extraction.results import FieldResult, Proposal, Reason
 from extraction.schema import Field, FieldType
-from extraction.values import fold, same_value
+from extraction.values import check_value, fold, same_value
 
-UNSUPPORTED, SURE_RIVAL, ASKED = 0.02, 0.6, 0.15
+UNSUPPORTED, WORTH_READING, SURE_RIVAL, ASKED = 0.02, 0.08, 0.6, 0.15
 # Which way each signal can move the chance of being right. Those after the last are free.
-VALUE_TRENDS = (1, 1, 1, 1, 1, -1, 1, 1, 1, 1, -1, 1, -1, -1, 1, 1, 1)
-BLANK_TRENDS = (-1, -1, -1, -1, -1, -1)
+VALUE_TRENDS = (1, 1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1, -1, 1, -1, -1, 1, 1, 1, 1, 1)
+BLANK_TRENDS = (-1, -1, -1, -1, -1, -1, -1, -1)
 
 
 @dataclass(frozen=True)
@@ -54,29 +55,43 @@ def _value(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
 
     likely = findings.candidates(field)
     tried = [each for each in findings.links.by_field[field.key] if each in likely or pointed(each)]
-    found = max(tried, key=appeal, default=None)
+    # Reading is slow, so the rest are left unread once a likely one that is pointed at says the value.
+    found = next((each for each in tried if each.chance > LIKELY and pointed(each) and said(each) > 0.3), None)
+    found = found or max(tried, key=appeal, default=None)
     if not found or (found.chance < LIKELY and said(found) < UNSUPPORTED):
         return Assessment(replace(start, page=proposal.page, box=proposal.box, review=(Reason.UNSUPPORTED,)), None)
-    rivals = [each for each in likely if each.answer is not found.answer and findings.reading(each).chances]
+    elsewhere = [each for each in likely if not each.shares_ink(found) and each.chance > WORTH_READING]
+    rivals = [each for each in elsewhere if findings.reading(each).chances]
+    recut = [each.chance for each in likely if each.shares_ink(found) and each.pieces != found.pieces]
     differing = [each for each in rivals if not same_value(field, findings.reading(each).value, proposal.value)]
     rival, reading, read = max((each.chance for each in differing), default=0), findings.reading(found), said(found)
     reasons = {
         Reason.LOW_IOP: proposal.box is not None and not pointed(found),
         Reason.UNSUPPORTED: read < UNSUPPORTED,
-        Reason.LOW_CONFIDENCE: reading.guessed,
+        Reason.LOW_CONFIDENCE: reading.guessed or surroundings.within_an_answer(found),
         Reason.AMENDED: surroundings.amended(found.answer, found.page),
         Reason.CONFLICT: rival > SURE_RIVAL or ambiguous(found) or surroundings.marked_twice(found),
     }
-    thing, words = found.answer.thing, [piece.word for piece in found.span.pieces] if found.span else []
+    thing, words = found.thing, [piece.word for piece in found.pieces]
     inked, whole = (thing.ticked, 1.0) if isinstance(thing, Mark) else (1.0, thing.whole)
     signals = [
-        *(found.chance * read * inked * (1 - rival), found.chance, read, inked, found.asking.link, rival, whole),
-        *(reading.fit, reading.agreed, min((word.sure for word in words), default=1)),
+        *(found.chance * read * inked * (1 - rival), found.chance, read, inked, found.asking.link, rival),
+        *(
+            max(recut, default=0),
+            whole,
+            found.asked,
+            reading.plausibility,
+            reading.fit,
+            reading.agreed,
+            min((word.sure for word in words), default=1),
+        ),
         *(len(found.span.text) if found.span else 0, len(rivals) - len(differing)),
         sum(word.hand for word in words) / max(len(words), 1),
         surroundings.stray_ink(found),
         *(surroundings.elbow_room(found), found.closeness, abs(found.polarity[0]) if field.opposites else 1),
-        *(field.type == FieldType.TEXT, field.type == FieldType.BOOLEAN),
+        *(check_value(field, proposal.value) is None, found.page.legibility),
+        *(field.type == kind for kind in (FieldType.TEXT, FieldType.BOOLEAN, FieldType.IDENTIFIER)),
+        bool(field.wordings),
     ]
     result = _placed(start, found.page, found.box, found.question, reasons)
     return Assessment(result, signals, found.answer, asked=True)
@@ -90,6 +105,7 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
     best_asked = max(free, key=lambda each: each.asked, default=None)
     joined = [each for each in candidates if each.asking.link > 0.5 and ambiguous(each)]
     doubts = [*findings.candidates(field, LIKELY), *([best_asked] if best_asked and best_asked.asked > 0.5 else [])]
+    doubts += [each for each in candidates if _left_behind(each, findings)]
     page, question, lead = _question_for(field, findings)
     near = surroundings.answers_to(question, page) if page and question else []
     ink = max([surroundings.inkiness(answer) for answer in near if answer not in taken] + [0])
@@ -111,16 +127,26 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
     signals = [
         *(candidates[0].chance if candidates else 0, best_asked.asked if best_asked else 0),
         *(max(lead, 0) * ink, lead, ink, max((each.closeness * each.asking.link for each in free), default=0)),
-        *(len(near), field.identity, field.type == FieldType.BOOLEAN),
+        max((each.asked * each.closeness for each in candidates if each.answer in taken), default=0),
+        -min((page.legibility for page in findings.links.pages), default=1),
+        *(len(near), field.identity, field.type == FieldType.BOOLEAN, bool(field.wordings)),
+        surroundings.unexplained_ink(question, near, page) if page and question else 0,
     ]
     return Assessment(result, signals, asked=lead > ASKED)
 
 
+def _left_behind(part: Candidate, findings: Findings) -> bool:
+    """Whether this is the rest of an answer that another field took part of, as a date may follow a result."""
+    best = (own[0] for own in findings.links.by_field.values() if own and own[0].chance > LIKELY)
+    takers = [each for each in best if each.answer is part.answer and brings(each.field, part.field)]
+    return any(part.span and not part.span.whole and not set(part.pieces) & set(each.pieces) for each in takers)
+
+
 def _question_for(field: Field, findings: Findings) -> tuple[PrintedPage | None, Phrase | None, float]:
-    """The print that most looks like this field's question, and its lead over any other field's."""
+    """The print that most looks like this field's question, and the field's claim on it."""
     column = list(findings.links.by_field).index(field.key)
     pages = findings.links.pages
-    found = [(page, each, float(page.meaning(each).lead[column])) for page in pages for each in page.questions]
+    found = [(page, each, float(page.meaning(each).claim[column])) for page in pages for each in page.questions]
     return max(found, key=lambda each: each[2] * each[1].parts[Part.QUESTION] ** 0.3, default=(None, None, -1.0))
 
 

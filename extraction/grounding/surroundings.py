@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from extraction.geometry import Box
 from extraction.linking.candidates import Candidate
 from extraction.linking.printed_page import PrintedPage, is_given
@@ -26,7 +24,7 @@ def amended(answer: Answer, page: PrintedPage) -> bool:
 def emptied(question: Phrase, answers: list[Answer], page: PrintedPage) -> bool:
     """Whether a question's only answer was crossed out."""
     own = [each.thing.kind for each in answers if isinstance(each.thing, Mark)]
-    return MarkKind.CANCELLED_BOX in own or _struck_beside(replace(question.box, left=question.box.x), page, 300)
+    return MarkKind.CANCELLED_BOX in own or _struck_beside(replace(question.box, left=question.box.x), page, 600)
 
 
 def marked_twice(candidate: Candidate) -> bool:
@@ -54,11 +52,13 @@ def inkiness(answer: Answer) -> float:
 
 def elbow_room(candidate: Candidate) -> float:
     """The gap to the nearest writing of the same kind, which may be a part of the answer that was left out."""
-    thing = candidate.answer.thing
+    thing = candidate.thing
     if isinstance(thing, Mark):
         return FAR
     alike = [
-        each.box for each in candidate.page.layout.phrases if each is not thing and abs(each.hand - thing.hand) < 0.5
+        each.box
+        for each in candidate.page.layout.phrases
+        if each.box.iop(thing.box) < 0.5 and abs(each.hand - thing.hand) < 0.5
     ]
     gaps = (
         max(box.left - thing.box.right, thing.box.left - box.right) for box in alike if abs(box.y - thing.box.y) < 20
@@ -66,33 +66,35 @@ def elbow_room(candidate: Candidate) -> float:
     return min(gaps, default=FAR)
 
 
+def within_an_answer(candidate: Candidate) -> bool:
+    """Whether the question is no print but the start of a sentence that answers the label beside it."""
+    page, question = candidate.page, candidate.question
+    label = page.neighbours(question)[0]
+    if not (question and label and candidate.span) or question.words[-1].run is not candidate.pieces[0].word.run:
+        return False
+    sentence = question.words[-1].run.box
+    unanswered = all(answer.box.overlap(sentence) for answer in page.given if answer.best("question") is label)
+    return unanswered and len(question.words) > 2 and not question.text.endswith((":", "?"))
+
+
 def stray_ink(candidate: Candidate) -> float:
-    """Dark pixels at either end of a written answer that are in no word, mark or rule: a missed digit, or a sign."""
-    survey, box = candidate.page.layout.survey, candidate.answer.box
-    if not candidate.span or survey.image is None:
-        return 0
-    near = box.grown(26, 0)
-    left, top = max(int(near.left), 0), max(int(near.top), 0)
-    dark = survey.image[top : int(near.bottom), left : int(near.right)] < 200
-    known = [
-        box,
-        *(each.box for each in survey.words),
-        *(each.box for each in survey.marks),
-        *survey.across,
-        *survey.down,
-    ]
-    for other in (each.grown(2, 2) for each in known if each.overlap(near)):
-        rows, columns = np.clip(
-            [(other.top - top, other.bottom - top), (other.left - left, other.right - left)], 0, None
-        ).astype(int)
-        dark[slice(*rows), slice(*columns)] = False
-    return float(dark.sum())
+    """Ink at either end of a written answer that is in no word, mark or rule: a missed digit, or a sign."""
+    box = candidate.thing.box
+    return candidate.page.layout.survey.loose_ink(box.grown(26, 0), box) if candidate.span else 0
+
+
+def unexplained_ink(question: Phrase, answers: list[Answer], page: PrintedPage) -> float:
+    """Ink along a question's row that is in no word, mark or rule: an answer too faint to have been found."""
+    box = Box.around([question.box, *(each.box for each in answers if abs(each.box.y - question.box.y) < 30)])
+    return page.layout.survey.loose_ink(replace(box, right=box.right + 250).grown(0, 8), question.box)
 
 
 def _struck_beside(box: Box, page: PrintedPage, reach: float) -> bool:
     """Whether something is crossed out near here, with no other question in between."""
     for mark in page.struck:
-        if mark.sure > SURELY_STRUCK and box.grown(reach, 2).overlap(mark.box):
+        rows = min(box.bottom, mark.box.bottom) - max(box.top, mark.box.top)
+        level = rows > 0.25 * min(box.height, mark.box.height)
+        if mark.sure > SURELY_STRUCK and level and box.grown(reach, 0).overlap(mark.box):
             between = Box(min(box.right, mark.box.right), box.top, max(box.left, mark.box.left), box.bottom)
             if not any(between.holds(question.box.x, question.box.y) for question in page.questions):
                 return True

@@ -11,6 +11,7 @@ WIDTH, LEAST_STEP, LEAST_TEXT = 24, 5e-4, 1e-5
 
 def likely_texts(chances: np.ndarray) -> dict[str, float]:
     """Prefix beam search. Each text carries two chances: of having ended in a blank, and in its last character."""
+    chances = chances.astype(np.float32)
     best = chances.argmax(1)
     certain = chances.max(1, initial=0) > 1 - LEAST_STEP
     # A certain step that repeats the one before it changes nothing.

@@ -9,17 +9,18 @@ import numpy as np
 
 from extraction.geometry import Box
 from extraction.linking.grammar import interpret
-from extraction.linking.meanings import option_values
 from extraction.linking.options import Option, chosen_option, yes_or_no
 from extraction.linking.printed_page import PrintedPage, without_asides
-from extraction.linking.spans import Span, role_of, spans_for
+from extraction.linking.spans import Piece, Span, role_of, spans_for
+from extraction.linking.wordbook import option_values
+from extraction.page.content import MarkKind
 from extraction.page.layout import Answer
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
 from extraction.schema import Field, FieldType, Role
 from extraction.values import check_value
 
-FIELDS_TRIED, LEAST_WEIGHT = 5, 0.01
+FIELDS_TRIED, LEAST_WEIGHT, BY_ELIMINATION = 5, 0.01, 0.4
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,18 @@ class Candidate:
     def question(self) -> Phrase | None:
         return self.asking.question
 
+    @property
+    def pieces(self) -> tuple[Piece, ...]:
+        return self.span.pieces if self.span else ()
+
+    @property
+    def thing(self) -> Phrase | Mark:
+        """The answer, with the extent that this candidate takes it to have."""
+        return self.span.phrase if self.span else self.answer.thing
+
+    def shares_ink(self, other: "Candidate") -> bool:
+        return self.answer is other.answer or (self.page is other.page and self.thing.box.iou(other.thing.box) > 0.15)
+
     @cached_property
     def box(self) -> Box:
         """In fractions of the page."""
@@ -100,11 +113,12 @@ def candidates_on(page: PrintedPage) -> Iterator[Candidate]:
         if isinstance(answer.thing, Mark):
             labels = [(label, link) for label, link in answer.links["caption"] if yes_or_no(label.text) is None]
             askings += [Asking(page, answer, label, link, True) for label, link in labels]
+        remembered = {place.key for _, places in page.remembered_at(answer) for place in places}
         for asking in askings:
             likely = _likely_fields(asking)
             for column, field in enumerate(page.fields):
                 if field.type == FieldType.BOOLEAN or not asking.lone:
-                    for span, option in _values(field, asking, column in likely):
+                    for span, option in _values(field, asking, column in likely or field.key in remembered):
                         yield Candidate(field, column, asking, span, option)
 
 
@@ -113,10 +127,14 @@ def _likely_fields(asking: Asking) -> set[int]:
     page, meaning = asking.page, asking.page.meaning(asking.question)
     by_clause = np.max([clause.closeness for clause in page.clauses(asking.question)], 0)
     by_heading = 0.7 * page.meaning(asking.answer.best("heading")).score
-    appeal = np.max([meaning.closeness + meaning.score / 2, by_clause, by_heading], 0)
+    together = page.under_heading(asking.question, asking.answer.best("heading"))[:, 2]
+    appeal = np.max([meaning.closeness + meaning.score / 2, by_clause, by_heading, together - 0.1], 0)
     if asking.lone:
         appeal *= [field.type == FieldType.BOOLEAN for field in page.fields]
-    closest = [column for column in np.argsort(-appeal)[:FIELDS_TRIED] if appeal[column] > 0.2]
+    elif isinstance(asking.answer.thing, Mark):
+        appeal *= [field.type == FieldType.BOOLEAN or bool(option_values(field)) for field in page.fields]
+    least = max(0.2, appeal.max() - 0.9)
+    closest = [column for column in np.argsort(-appeal)[:FIELDS_TRIED] if appeal[column] > least]
     return {*closest, *np.flatnonzero(page.meaning(asking.answer.thing).as_answer > 0.55)}
 
 
@@ -132,10 +150,16 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
             option = chosen_option(field, caption, captions, page.meaning)
             if likely or (option.score > 0.7 and len(caption.text) > 1):
                 yield None, option
+        elif likely and option_values(field) and page.layout.recalled:
+            yield None, Option(None, 0)
     elif likely or (_has_a_telling_shape(field) and re.search(r"\d", thing.text)):
-        for span in spans_for(field, thing, asking.question.text if asking.question else ""):
+        label, extents = asking.question.text if asking.question else "", asking.answer.extents if likely else []
+        spans = [span for phrase in (thing, *extents) for span in spans_for(field, phrase, label)]
+        for span in {span.pieces: span for span in reversed(spans)}.values():
             value, weight = interpret(field, span.text)
             option = Option(value, weight) if weight > LEAST_WEIGHT else Option(None, 0)
+            if option.value is None and span.phrase is not thing:
+                continue
             if option.value is None and option_values(field):
                 option = chosen_option(field, thing, [thing], page.meaning)
             if likely or (weight == 1 and not check_value(field, value)):
@@ -144,13 +168,25 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
 
 def _as_marked(asking: Asking) -> Option:
     """A mark by itself beside a question says Yes, unless a Yes or a No near it may be a caption that was missed."""
-    if asking.lone or asking.caption:
-        said = asking.lone or yes_or_no(asking.caption.text if asking.caption else "")
-        return Option(said, float(said is not None))
+    if asking.lone:
+        return Option(True, 1)
+    if asking.caption:
+        return _by_its_caption(asking, asking.caption)
     box = asking.answer.box
     words = [each.box for each in asking.page.layout.phrases if yes_or_no(each.text) is not None]
     captioned = any(abs(each.y - box.y) < 25 or (abs(each.x - box.x) < 120 and each.y < box.y) for each in words)
     return Option(None, 0) if captioned or len(asking.page.siblings(asking.answer)) > 1 else Option(True, 0.8)
+
+
+def _by_its_caption(asking: Asking, caption: Phrase) -> Option:
+    """A tick's tail can turn the N beside it into a Y. The caption of the box left alone is then the clearer."""
+    siblings = asking.page.siblings(asking.answer)
+    others = [each.best("caption") for each in siblings if getattr(each.thing, "kind", None) == MarkKind.EMPTY_BOX]
+    left_alone = {yes_or_no(each.text) for each in others if each and each is not caption} - {None}
+    said = yes_or_no(caption.text)
+    if len(left_alone) == 1 and (said in left_alone or (said is None and len(caption.text) < 4 and len(others) == 1)):
+        return Option(not left_alone.pop(), BY_ELIMINATION)
+    return Option(said, float(said is not None))
 
 
 def _has_a_telling_shape(field: Field) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import ChainMap
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from extraction.page.pretrained import open_model
 
 REPOSITORY, REVISION = "Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES = ("onnx/model.onnx", "tokenizer.json")
-LONGEST, BATCH = 40, 32
+LONGEST, BATCH, WIDTH = 40, 32, 384
 
 
 def models_folder() -> Path:
@@ -46,16 +47,27 @@ class Encoder:
             raise SetupError("The language model is not installed. Run `raptor fetch_models`.")
         self._model, self._tokenizer = open_model(model), Tokenizer.from_file(str(tokens))
         self._tokenizer.no_padding()
+        self._remembered: dict[str, np.ndarray] = {}
         self._tokenizer.enable_truncation(LONGEST)
 
     def pieces(self, word: str) -> int:
         """Its vocabulary doubles as a dictionary: a common word or name is one piece, and a misreading is many."""
         return len(self._tokenizer.encode(word, add_special_tokens=False))
 
+    def remember(self, vectors: dict[str, np.ndarray]) -> None:
+        """These need not be worked out again. They are a schema's texts, and so do not grow with use."""
+        self._remembered = vectors | self._remembered
+
     def embed(self, texts: list[str]) -> np.ndarray:
-        """Unit vectors. Texts of one length go together, so that nothing is spent on padding."""
+        """Unit vectors."""
+        new = list({text: None for text in texts if text not in self._remembered})
+        found = ChainMap(dict(zip(new, self._run(new), strict=True)), self._remembered)
+        return np.array([found[text] for text in texts], np.float32).reshape(-1, WIDTH)
+
+    def _run(self, texts: list[str]) -> np.ndarray:
+        """Texts of one length go together, so that nothing is spent on padding."""
         encoded = [self._tokenizer.encode(text).ids for text in texts]
-        vectors = np.zeros((len(texts), 384), np.float32)
+        vectors = np.zeros((len(texts), WIDTH), np.float32)
         for length in set(map(len, encoded)):
             places = [place for place, ids in enumerate(encoded) if len(ids) == length]
             for first in range(0, len(places), BATCH):

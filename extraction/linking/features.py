@@ -8,7 +8,7 @@ import numpy as np
 
 from extraction.linking.candidates import Candidate
 from extraction.linking.printed_page import without_asides
-from extraction.linking.spans import TITLES, role_of
+from extraction.linking.spans import DATE, POSTAL_CODE, TITLES, brings, role_of
 from extraction.page.content import MarkKind
 from extraction.page.parts import Part
 from extraction.page.survey import Mark
@@ -16,13 +16,21 @@ from extraction.schema import FieldType, Role
 from extraction.values import check_value, fold
 
 # How many of each kind's leading features can only ever count in a candidate's favour.
-ASKING_RISES, CONTEST_RISES = 8, 7
+ASKING_RISES = 13
+CONTEST_RISES = ASKING_RISES + 10
 ROLES = (
     (Role.FAMILY_NAME, Role.GIVEN_NAME),
     *((role,) for role in (Role.POSTAL_CODE, Role.STREET_ADDRESS, Role.TELEPHONE, Role.NARRATIVE, Role.REQUESTER)),
     (Role.AUTHORED_ON,),
 )
-WRITTEN_FEATURES = 19
+SHAPES = (
+    DATE,
+    POSTAL_CODE,
+    *map(
+        re.compile, (r"^[\d +()-]{9,}$", r"\S@\S", r"^\d+\w? [A-Z]", r"^[a-z]", r"(?i)\b(of|and|the|with|in|on|for)\b")
+    ),
+)
+WRITTEN_FEATURES = 26 + len(SHAPES)
 
 
 def asking_features(candidate: Candidate) -> np.ndarray:
@@ -30,62 +38,72 @@ def asking_features(candidate: Candidate) -> np.ndarray:
     asking, page, column, field = candidate.asking, candidate.page, candidate.column, candidate.field
     answer, question = asking.answer, asking.question
     heading, beside = answer.best("heading"), answer.best("question") if asking.lone else asking.caption
-    clause = max(page.clauses(question), key=lambda each: each.lead[column])
+    clause, meaning = max(page.clauses(question), key=lambda each: each.lead[column]), page.meaning(question)
     parts = [
-        page.meaning(question).match[column],
+        [asking.link],
+        page.under_heading(question, heading)[column],
+        meaning.match[column],
         clause.match[column, :3],
         [candidate.joint == "and", candidate.joint == "or", len(page.clauses(question))],
-        [asking.link, asking.lone, question.parts[Part.NOTE] if question else -1],
+        [meaning.score[column] - page.best_asked[column], asking.lone, question.parts[Part.NOTE] if question else -1],
         *(page.meaning(each).context[column] for each in (heading, beside, question, *page.neighbours(question))),
         *(_cues(each.text if each else "") for each in (question, asking.caption, heading)),
-        [field.type == kind for kind in FieldType],
-        [role_of(field) in roles for roles in ROLES],
+        _kind(field.type, role_of(field)),
         [min(len(field.wordings), 8), bool(field.fallbacks)],
         [page.number, answer.box.y // 400, answer.links["heading"][0][1] if heading else 0],
     ]
     return np.concatenate(parts, dtype=np.float32)
 
 
+def link_prior(asking: np.ndarray) -> np.ndarray:
+    """The logits that the trees start from. The links on the pages that they learn from are surer than on new ones."""
+    return 0.7 * np.log(asking[:, 0])
+
+
 def contest_features(candidates: list[Candidate], asking: np.ndarray, asked: np.ndarray) -> np.ndarray:
     """How each candidate stands against its rivals, for its field and for its answer; then its own features."""
-    answering = np.array([_answering(each) for each in candidates], np.float32)
-    strength = asked * np.array([0.15 if each.option.value is None else 1 for each in candidates])
-    order = np.array([each.page.number * 5000 + each.answer.box.y + each.answer.box.x / 100 for each in candidates])
+    answering = [_answering(each) for each in candidates]
+    strength = (asked * [0.15 if each.option.value is None else 1 for each in candidates]).tolist()
+    order = [each.page.number * 5000 + each.answer.box.y + each.answer.box.x / 100 for each in candidates]
     of_field, of_answer = defaultdict(list), defaultdict(list)
-    for place in np.argsort(-strength):
+    for place in np.argsort(strength, kind="stable")[::-1].tolist():
         of_field[candidates[place].column].append(place)
         of_answer[candidates[place].answer].append(place)
     rows = []
     for place, own in enumerate(candidates):
-        rivals = [k for k in of_field[own.column][:8] if candidates[k].answer is not own.answer]
+        rivals = [k for k in of_field[own.column][:12] if not candidates[k].shares_ink(own)]
         differing = [k for k in rivals if candidates[k].option.value != own.option.value]
         agreeing = [k for k in rivals if k not in differing]
         claims = [k for k in of_answer[own.answer] if candidates[k].field is not own.field]
-        same_ink = [k for k in claims if candidates[k].span == own.span]
-        best = [strength[group[0]] if group else 0 for group in (differing, same_ink, claims, agreeing)]
+        same_ink = [k for k in claims if candidates[k].pieces == own.pieces]
+        companions = [k for k in claims if k not in same_ink and brings(candidates[k].field, own.field)]
+        extents = [k for k in of_answer[own.answer] if candidates[k].field is own.field]
+        best = [strength[group[0]] if group else 0 for group in (companions, differing, same_ink, claims, agreeing)]
         rival = differing[0] if differing else place
-        leads = [asked[place], strength[place] - best[0], strength[place] - best[1]]
+        leads = [asked[place], strength[place] - best[1], strength[place] - best[2], best[0]]
+        leads.append(answering[place][0] - max(answering[k][0] for k in extents))
         against = [
+            len(own.pieces) - max(len(candidates[k].pieces) for k in extents),
             _wording_over_fallback(own) - _wording_over_fallback(candidates[rival]),
             _is_mobile(own) - _is_mobile(candidates[rival]),
             order[place] - order[rival],
             sum(order[k] < order[place] and strength[k] > 0.1 for k in differing),
         ]
-        rows.append([*leads, *answering[place], *best, *against])
-    return np.hstack([np.array(rows, np.float32), asking])
+        rows.append([*leads, *answering[place], *best[1:], *against])
+    return np.hstack([asking[:, :ASKING_RISES], np.array(rows, np.float32), asking[:, ASKING_RISES:]])
 
 
 def _answering(candidate: Candidate) -> list[float]:
     field, page, answer, option = candidate.field, candidate.page, candidate.answer, candidate.option
     thing, question, siblings = answer.thing, candidate.question, page.siblings(answer)
-    ends = question and field.type == FieldType.INTEGER and re.search(r"\b(\d) ?(?:-|to) ?(\d)\b", question.text)
+    ends = question and field.type == FieldType.INTEGER and re.search(r"\b(\d) ?(?:[-.]|to) ?(\d)\b", question.text)
     return [
         option.value is not None and not check_value(field, option.value),
         option.score,
         option.siblings,
         page.meaning(thing).as_answer[candidate.column],
-        option.sure,
         (1 if field.range == (int(ends[1]), int(ends[2])) else -1) if ends else 0,
+        option.sure,
         answer.links["caption"][0][1] if answer.links["caption"] else 0,
         sum(each.thing.ticked for each in siblings if isinstance(each.thing, Mark)),
         len(siblings),
@@ -96,35 +114,52 @@ def _answering(candidate: Candidate) -> list[float]:
 
 
 def _written(candidate: Candidate) -> list[float]:
-    answer, span, thing = candidate.answer, candidate.span, candidate.answer.thing
-    if isinstance(thing, Mark) or not span:
+    answer, span, page = candidate.answer, candidate.span, candidate.page
+    if isinstance(answer.thing, Mark) or not span:
         return [0] * WRITTEN_FEATURES
-    text, box = span.text, thing.box
-    struck = [mark.box for mark in candidate.page.struck if abs(mark.box.y - box.y) < 22]
-    rivals = [each for each in candidate.page.sharing_question(answer) if each is not answer]
+    text, phrase, box, said = span.text, span.phrase, span.phrase.box, page.meaning(answer.thing)
+    struck = [mark.box for mark in page.struck if abs(mark.box.y - box.y) < 22]
+    rivals = [each for each in page.sharing_question(answer) if each is not answer]
     return [
-        *(thing.parts[Part.OPTION], thing.hand, thing.whole, answer.standing, span.whole, bool(span.unit)),
-        *(len(text), len(span.pieces), len(thing.words), sum(map(str.isdigit, text)) / len(text)),
-        *(thing.text.find(text[:6]), "," in thing.text, fold(thing.words[0].text) in TITLES, _is_mobile(candidate)),
+        *(phrase.parts[Part.OPTION], phrase.parts[Part.ANSWER], phrase.hand, phrase.whole, answer.standing),
+        *(span.whole, bool(span.unit), len(phrase.words) - len(answer.thing.words)),
+        *(len(text), len(span.pieces), len(phrase.words), sum(map(str.isdigit, text)) / len(text)),
+        *(phrase.text.find(text[:6]), "," in phrase.text, _is_mobile(candidate)),
+        *(fold(word.text) in TITLES for word in (phrase.words[0], phrase.words[-1])),
+        sum(piece.text[0].isupper() for piece in span.pieces) / len(span.pieces),
         min((max(other.left - box.right, box.left - other.right) for other in struck), default=999),
         sum(each.standing for each in rivals),
         sum(isinstance(each.thing, Mark) for each in rivals),
         len(rivals),
-        candidate.page.meaning(thing).as_answer.max(),
+        said.as_answer.max(),
+        said.closeness[candidate.column],
+        said.score.max(),
+        "@" in text and "mail" in f"{candidate.field.key} {candidate.field.meaning}".lower(),
+        *_shapes(text),
     ]
 
 
 def _is_mobile(candidate: Candidate) -> int:
-    return int(bool(candidate.span and fold(candidate.span.text).startswith(("07", "447"))))
+    return int(bool(candidate.span and candidate.span.text.replace(" ", "").startswith(("07", "+447"))))
 
 
 def _wording_over_fallback(candidate: Candidate) -> float:
     return float(candidate.page.meaning(candidate.question).directness[candidate.column])
 
 
+@lru_cache(200)
+def _kind(kind: FieldType, role: Role | None) -> tuple[bool, ...]:
+    return *(kind == each for each in FieldType), *(role in roles for roles in ROLES)
+
+
+@lru_cache(200)
+def _shapes(text: str) -> tuple[bool, ...]:
+    return tuple(bool(shape.search(text)) for shape in SHAPES)
+
+
 @lru_cache(2000)
 def _cues(text: str) -> tuple[bool, ...]:
     """Whether the print speaks of something that is not the present result, of a date, or of a mobile."""
     main = without_asides(text).lower()
-    not_the_result = re.search(r"previous|prior|earlier|\bold|past|range|normal|threshold|guid", main)
+    not_the_result = re.search(r"previous|prior|earlier|\bold|past|histor|range|normal|threshold|guid", main)
     return bool(not_the_result), bool(re.search("date|when|taken", main)), bool(re.search("(?i)mob|cell", text))

@@ -14,8 +14,8 @@ from extraction.page.survey import Mark
 from extraction.schema import Field, FieldType
 from extraction.values import Value, fold, is_blank, same_value
 
-LIKELY, POSSIBLE, MOST = 0.35, 0.02, 4
-LEAST_FIT, OVERLOOKED = 0.002, 0.003
+LIKELY, POSSIBLE, MOST = 0.3, 0.02, 5
+LEAST_FIT, OVERLOOKED, GUESS = 0.002, 0.003, 0.65
 
 
 class Findings:
@@ -29,16 +29,18 @@ class Findings:
         """The field's answer, if the form seems to have one that can be read. A later copy gives way to the first."""
         # Every form names its patient, and a person always confirms who it is, so a guess there beats a blank.
         likely = self.candidates(field, LIKELY / 3 if field.identity else LIKELY)
-        usable = [each for each in likely if self.reading(each).chances and not ambiguous(each)]
-        close = [each for each in usable if each.chance > min(0.8, usable[0].chance - 0.01)]
-        return min(close, key=lambda each: each.page.number, default=None)
+        usable = (each for each in likely if self.reading(each).chances and not ambiguous(each))
+        if not (first := next(usable, None)):
+            return None
+        earlier = [each for each in likely if each.page.number < first.page.number and each.chance > 0.8]
+        return next((each for each in earlier if self.reading(each).chances and not ambiguous(each)), first)
 
     def reading(self, candidate: Candidate) -> Reading:
         """With the help of any other place on the form that repeats the answer."""
         field, own = candidate.field, self.own_reading(candidate)
-        for other in self.candidates(field, 0.6) if candidate.span and own.chances else ():
-            again = self.own_reading(other)
-            if other.answer is not candidate.answer and again.chances and _could_be_a_misreading(own, again):
+        others = [each for each in self.candidates(field, 0.6) if not each.shares_ink(candidate)]
+        for again in map(self.own_reading, others) if candidate.span and own.chances else ():
+            if again.chances and _could_be_a_misreading(own, again):
                 spelled = {fold(str(value)): value for value in (*again.chances, *own.chances)}
                 weights = {
                     value: (chance_of(field, own, value) + OVERLOOKED) * (chance_of(field, again, value) + OVERLOOKED)
@@ -60,9 +62,12 @@ class Findings:
         if span and not is_blank(span.text):
             reading = self._reader.read(field, span, candidate.page.layout.survey, " ".join(_printed_by(candidate)))
             described = field.type in (FieldType.CHOICE, FieldType.INTEGER) and option.score > 0 and reading.fit < 0.5
+            if field.type == FieldType.TEXT and is_blank(str(reading.value)):
+                return Reading({})
             if not described:
                 return reading if reading.fit > LEAST_FIT or field.type == FieldType.TEXT else Reading({})
-        return Reading({} if option.value is None else {option.value: option.sure * _caption_sure(candidate)})
+        chances = {} if option.value is None else {option.value: option.sure * _caption_sure(candidate)}
+        return Reading(chances, guessed=bool(chances) and option.sure < GUESS)
 
 
 def ambiguous(candidate: Candidate) -> bool:
@@ -93,7 +98,7 @@ def _caption_sure(candidate: Candidate) -> float:
 
 def _printed_by(candidate: Candidate) -> Iterator[str]:
     """Print that might give the answer's unit: its question, its column's head, and notes further along its row."""
-    box, phrases = candidate.answer.box, candidate.page.layout.phrases
+    box, phrases = candidate.thing.box, candidate.page.layout.phrases
     yield from (phrase.text for phrase in (candidate.question, candidate.answer.best("caption")) if phrase)
     along = [phrase for phrase in phrases if phrase.box.left >= box.right - 4 and abs(phrase.box.y - box.y) < 20]
     for phrase in sorted(along, key=lambda phrase: phrase.box.left)[:2]:

@@ -4,9 +4,9 @@ import re
 
 from rapidfuzz import fuzz, process
 
-from extraction.linking.spans import role_of
+from extraction.linking.spans import SLASHED, role_of
 from extraction.schema import Field, FieldType, Role
-from extraction.values import MONTHS, NO, YES, UnreadableValue, Value, fold, parse_value
+from extraction.values import MONTHS, NO, YES, UnreadableValue, Value, fold, fold_unit, parse_value
 
 TO_DIGIT = dict(zip("OoDQUlIi|!/\\)(JZzSsBGbgqTA", "00000111111111122558669974", strict=True))
 TO_LETTER = dict(zip("0125864/)79", "OIZSBGAJJTQ", strict=True))
@@ -24,7 +24,7 @@ def interpret(field: Field, text: str) -> tuple[Value, float]:
     if field.type == FieldType.DATE:
         text, weight = _date(text.strip(".()"))
     elif field.type == FieldType.QUANTITY:
-        text, weight = _quantity(text)
+        text, weight = _quantity_and_unit(field, text)
     elif field.type in (FieldType.NHS_NUMBER, FieldType.INTEGER) or (
         field.pattern and role in (Role.TELEPHONE, Role.BOOKING_REFERENCE)
     ):
@@ -66,6 +66,8 @@ def _date(text: str) -> tuple[str, float]:
             return f"{day} {month} {year}", one * other * (1 if score == 100 else LOOKALIKE)
     if re.search(r"[A-Za-z]{3}", text):
         return text, 1.0
+    if slashed := SLASHED.fullmatch(text):
+        return "/".join(slashed.groups()), 1.0 if text.count("/") == 2 else LOOKALIKE
     text, weight = _digits(re.sub(r"[|\\]", "/", text), " /.-,")
     # A slash is easily taken for a one.
     if not re.fullmatch(r"\d{1,4}(\D+)\d{1,2}\D+\d{2,4}|\d{6}|\d{8}", text) and (
@@ -73,6 +75,17 @@ def _date(text: str) -> tuple[str, float]:
     ):
         return "/".join(ones.groups()), weight * LOOKALIKE / 2
     return re.sub(r"(?<=\d) (?=\d)", "", text) if re.search("[/.-].*[/.-]", text) else text, weight
+
+
+def _quantity_and_unit(field: Field, text: str) -> tuple[str, float]:
+    """The number, up to wherever what follows it looks most like a unit: the 6 of "1296/L" is a G."""
+    units = [fold_unit(unit) for unit in (field.unit, *field.other_units) if unit]
+    readings = [_quantity(text)]
+    for cut in range(1, len(text) - 1) if re.search(r"[^\d.,<>= ]", text) else ():
+        rest = fold_unit(text[cut:].replace("6", "g").replace("9", "g") if "/" in text else text[cut:])
+        number, weight = _quantity(text[:cut].strip())
+        readings.append((number, weight * max((fuzz.ratio(rest, unit) / 100 for unit in units), default=0) ** 3))
+    return max(readings, key=lambda reading: reading[1])
 
 
 def _quantity(text: str) -> tuple[str, float]:
@@ -97,7 +110,8 @@ def _code(text: str) -> tuple[str, float]:
 
 
 def _postal_code(text: str) -> tuple[Value, float]:
-    best: tuple[Value, float] = None, 0.0
+    """One of digits alone is another country's, and is left as it is."""
+    best: tuple[Value, float] = (text, 1.0) if text.isdigit() and len(text) == 5 else (None, 0.0)
     for shape in POSTAL_SHAPES:
         if len(shape) == len(text):
             fitting = [c.isalpha() if kind == "A" else c.isdigit() for c, kind in zip(text, shape, strict=True)]

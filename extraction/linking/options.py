@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from extraction.linking.grammar import interpret
-from extraction.linking.meanings import Meaning, option_values
+from extraction.linking.meanings import Meaning
+from extraction.linking.wordbook import option_values
 from extraction.page.phrases import Phrase
 from extraction.schema import Field, FieldType
 from extraction.values import Value

@@ -2,14 +2,18 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from rapidfuzz import fuzz
 
+from extraction.linking.labels import which_one
 from extraction.linking.meanings import Meaning, Meanings
 from extraction.page.arrangement import Arrangement
 from extraction.page.content import MarkKind
 from extraction.page.layout import Answer, Layout
+from extraction.page.memory import Place
 from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
@@ -42,9 +46,37 @@ class PrintedPage:
         self._clauses: dict[Phrase | None, list[str]] = {phrase: _clauses(phrase.text) for phrase in criteria}
         self._meanings = meanings.of(["", *texts, *(text for own in self._clauses.values() for text in own)])
         self._neighbours = self._find_neighbours()
+        self._together = meanings.under_heading
+        self._under: dict[tuple[Phrase | None, Phrase | None], np.ndarray] = {}
 
     def meaning(self, phrase: Phrase | Mark | None) -> Meaning:
         return self._meanings.get(phrase.text if isinstance(phrase, Phrase) else "", self._meanings[""])
+
+    def under_heading(self, question: Phrase | None, heading: Phrase | None) -> np.ndarray:
+        if (question, heading) not in self._under:
+            which = next((one for each in (question, heading) if each and (one := which_one(each.text))), "")
+            self._under[question, heading] = self._together(self.meaning(question), self.meaning(heading), which)
+        return self._under[question, heading]
+
+    @cached_property
+    def best_asked(self) -> np.ndarray:
+        """For each field, the score of the question that is most like it, answered or not."""
+        return np.max([self.meaning(each).score for each in (None, *self.questions)], 0)
+
+    @cached_property
+    def legibility(self) -> float:
+        """The share of its words that the reader was sure of."""
+        words = self.layout.survey.words
+        return (sum(word.sure > 0.8 for word in words) + 5) / (len(words) + 5)
+
+    def remembered_at(self, answer: Answer) -> Iterator[tuple[dict[str, bool], list[Place]]]:
+        """For each corrected form of this layout: which fields it filled, and what it had where this answer is."""
+        for each in self.layout.recalled:
+            here = [place for place in each.places if _is_at(answer, place)]
+            exact = [place for place in here if not place.question]
+            # A mark that is just where one field's was is not among the options of the next.
+            owners = {place.key for place in exact if place.key}
+            yield each.filled, [place for place in here if not owners or place.key in owners]
 
     def clauses(self, question: Phrase | None) -> list[Meaning]:
         """The findings that a criterion joins."""
@@ -85,6 +117,18 @@ def is_given(answer: Answer) -> bool:
 def without_asides(text: str) -> str:
     """Leaves out brackets, and the "or over" of an age, which joins nothing."""
     return AGE_LIMIT.sub("", re.sub(r"\(.*?(\)|$)", "", text))
+
+
+def _is_at(answer: Answer, place: Place) -> bool:
+    box, marked = answer.box, isinstance(answer.thing, Mark) or answer.standing
+    if marked != place.marked:
+        return False
+    if not marked:
+        rows = min(box.bottom, place.box.bottom) - max(box.top, place.box.top)
+        return rows > 0.35 * min(box.height, place.box.height) and box.overlap(place.box.grown(35, 0)) > 0
+    if place.question and (question := answer.best("question")):
+        return question.box.iou(place.question) > 0.3
+    return place.box.grown(8, 3).holds(box.x, box.y)
 
 
 def _is_worded(answer: Answer) -> bool:

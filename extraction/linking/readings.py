@@ -1,40 +1,40 @@
-"""Reads a span again, carefully: every likely reading from both readers, weighed by what the field can hold."""
+"""Reads a span again, carefully: every likely reading from the readers, weighed by what the field can hold."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
-from functools import reduce
-from itertools import groupby
+from functools import partial
 
-from extraction.geometry import Box
-from extraction.linking.beam import likely_texts
 from extraction.linking.grammar import interpret
-from extraction.linking.spans import Piece, Span, unit_named
+from extraction.linking.lexicon import Lexicon
+from extraction.linking.spans import Span, unit_named
+from extraction.linking.views import View, continued, views_of
 from extraction.page.reader import Reader
-from extraction.page.survey import Run, Survey
-from extraction.schema import Field, FieldType, Role
+from extraction.page.survey import Survey
+from extraction.schema import Field, FieldType
 from extraction.values import Value, check_value, fold, fold_unit, split_quantity
 
 # The quick, careful and stock readers' shares of the vote, by how many of them were asked.
 SHARES = {1: (1.0,), 2: (0.45, 0.55), 3: (0.3, 0.37, 0.33)}
-FLOOR, FAILS_A_CHECK, FORCED = 0.004, 0.01, 0.05
-ODD_CHARACTER, UNKNOWN_WORD, FURTHER_PIECE = 0.1, 0.07, 0.35
-ODD = re.compile(
-    r"[a-z][A-Z][a-z]|[A-Za-z]{2}[\d/|()<>]+[A-Za-z]|[\d/|<>][A-Za-z]{3}|[A-Za-z]{3}[\d/|]$|[^\w\s.,'/<>+:;()%&?-]"
-)
-PLAIN_TO_SEE, KEPT = 0.97, 12
+FLOOR, FAILS_A_CHECK, UNUSUAL, FORCED = 0.012, 0.01, 0.1, 0.05
+PLAIN_TO_SEE, PLAIN_IF_FAMILIAR, KEPT, LONG_AGO = 0.97, 0.8, 12, 8
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`chances` is by value, likeliest first. `fit` is how much of the readers' belief the field's type can hold."""
+    """`chances` is by value, likeliest first. `fit` is how much of the readers' belief the field's type can hold.
+
+    `plausibility` is that of its strangest word.
+    """
 
     chances: dict[Value, float]
     fit: float = 1.0
     agreed: bool = True
     guessed: bool = False
+    plausibility: float = 1.0
 
     @property
     def value(self) -> Value:
@@ -42,21 +42,22 @@ class Reading:
 
 
 class SpanReader:
-    def __init__(self, reader: Reader, pieces: Callable[[str], int]) -> None:
-        """`pieces` says how many known parts it takes to spell a word."""
-        self._reader, self._pieces = reader, pieces
+    def __init__(self, reader: Reader, lexicon: Lexicon) -> None:
+        self._views, self._lexicon = partial(views_of, reader=reader), lexicon
 
     def read(self, field: Field, span: Span, survey: Survey, printed_nearby: str = "") -> Reading:
         if field.type == FieldType.TEXT:
             return self._prose(field, span, survey)
-        handwritten = any(piece.word.hand > 0.5 for piece in span.pieces)
-        views = self._views(span.pieces, survey, 1 if handwritten else PLAIN_TO_SEE)
         factor, inferred = _conversion(field, span, printed_nearby)
         if factor is None:
             return Reading({})
+        # A cut inside a word falls only roughly between its letters, so a unit that touches the number is read too.
+        touching = span.unit and (span.unit[0].word is span.pieces[-1].word or span.unit[0].text[0].isdigit())
+        pieces = span.pieces + (span.unit if touching else ())
+        handwritten = any(piece.word.hand > 0.5 for piece in pieces)
         spellings: dict[Value, Value] = {}
         beliefs = []
-        for view in views:
+        for view in self._views(pieces, survey, plain=1 if handwritten else PLAIN_TO_SEE):
             belief: dict[Value, float] = defaultdict(float)
             for text, chance in view.items():
                 value, weight = interpret(field, text)
@@ -65,93 +66,48 @@ class SpanReader:
                     key = fold(str(value)) if field.type == FieldType.IDENTIFIER else value
                     belief[spellings.setdefault(key, value)] += chance * weight
             beliefs.append(belief)
-        reading = _pooled(beliefs, lambda value: FAILS_A_CHECK if check_value(field, value) else 1)
+        reading = _pooled(beliefs, partial(_prior, field))
         # A number that only the check digit chose could be another patient's.
         only_by_check = field.type == FieldType.NHS_NUMBER and _pooled(beliefs, lambda _: 1).value != reading.value
         return replace(reading, guessed=inferred or only_by_check or reading.fit < FORCED)
 
-    def _views(self, pieces: tuple[Piece, ...], survey: Survey, plain: float) -> list[dict[str, float]]:
-        """Each reader's likely texts for the pieces together. The next reader is asked only while there is doubt."""
-        runs = [list(own) for _, own in groupby(pieces, lambda piece: piece.word.run)]
-        views = [_together(map(_as_first_read, runs))]
-        if survey.image is None or not any(piece.word.run.strip for piece in pieces) or _favourite(views[0])[1] > plain:
-            return views
-        lines = _lines([_in_its_line(Box.around(piece.box for piece in own), own[0].word.run, survey) for own in runs])
-        views.append(_together(likely_texts(self._reader.read_carefully(survey.image, box)) for box in lines))
-        (quick, _), (careful, chance) = map(_favourite, views)
-        if quick != careful or chance < 0.9:
-            views.append(_together(likely_texts(self._reader.second_opinion(survey.image, box)) for box in lines))
-        return views
-
     def _prose(self, field: Field, span: Span, survey: Survey) -> Reading:
         """Word by word, leaning towards words that exist."""
-        texts, fit, agreed = {"": 1.0}, 1.0, True
+        texts, words = {"": 1.0}, []
         for piece in span.pieces:
+            familiar = len(piece.text) > 3 and self._lexicon.is_familiar(field, piece.text)
+            views = self._views((piece,), survey, plain=PLAIN_IF_FAMILIAR if familiar else PLAIN_TO_SEE)
             spellings = {fold(piece.text): piece.text}
             beliefs = []
-            for view in self._views((piece,), survey, PLAIN_TO_SEE):
+            for view in views:
                 belief: dict[Value, float] = defaultdict(float)
-                for text, chance in view.items():
-                    # In most hands and faces these two letters are the same stroke, and names start with a capital.
-                    is_a_name = (
-                        field.role != Role.NARRATIVE and re.match("l[a-z]{2}", text.strip()) and piece.word.run.strip
-                    )
-                    spelled = "I" + text.strip()[1:] if is_a_name and self._pieces(fold(text)) > 1 else text.strip()
-                    belief[spellings.setdefault(fold(spelled), spelled)] += chance
+                # What was plain to the first reader is as the writer spelled it.
+                for text, chance in (self._respelled(field, view) if len(views) > 1 else view).items():
+                    belief[spellings.setdefault(fold(text), text.strip())] += chance
                 beliefs.append(belief)
-            word = _pooled(beliefs, lambda text: self._plausibility(str(text)))
-            texts = _continued(
-                texts, {str(text): chance for text, chance in word.chances.items()} or {piece.text: 0.5}, KEPT
-            )
-            fit, agreed = min(fit, word.fit), agreed and word.agreed
-        return Reading({text: chance for text, chance in texts.items() if fold(text)}, fit, agreed)
+            word = _pooled(beliefs, lambda text: self._lexicon.plausibility(field, str(text)))
+            words.append(replace(word, plausibility=self._lexicon.plausibility(field, str(word.value))))
+            texts = continued(texts, {str(text): chance for text, chance in word.chances.items()} or {piece.text: 0.5})
+        return Reading(
+            {text: chance for text, chance in texts.items() if fold(text)},
+            min(word.fit for word in words),
+            all(word.agreed for word in words),
+            plausibility=min(1, *(word.plausibility for word in words)),
+        )
 
-    def _plausibility(self, text: str) -> float:
-        """Never more than 1, which a known word or a number earns."""
-        odd = len(ODD.findall(re.sub("^Ma?c", "", text))) + (not fold(text))
-        pieces = [self._pieces(part) for part in re.findall(r"[^\W\d_]+", text.lower())]
-        unknown = sum(count > 1 for count in pieces) + text.count(" ") / 2
-        return ODD_CHARACTER**odd * UNKNOWN_WORD**unknown * FURTHER_PIECE ** sum(max(count - 2, 0) for count in pieces)
-
-
-def _as_first_read(pieces: list[Piece]) -> dict[str, float]:
-    first, last = pieces[0], pieces[-1]
-    if strip := first.word.run.strip:
-        return likely_texts(strip.between(first.word.edges[first.start], last.word.edges[last.end]))
-    return {" ".join(piece.text for piece in pieces): 1.0}
+    def _respelled(self, field: Field, view: View) -> View:
+        respelled = dict(view)
+        for text, chance in view.items():
+            for other, slip in self._lexicon.respellings(field, text.strip()).items() if chance > 0.03 else ():
+                respelled[other] = respelled.get(other, 0) + chance * slip
+        return respelled
 
 
-def _in_its_line(box: Box, run: Run, survey: Survey) -> Box:
-    """As tall as the words round it, or "was" would be scaled up until it read as "WAS"."""
-    line = Box.around([box, *(w.box for w in survey.words if w.run is run and w.box.overlap(box.grown(60, 0)))])
-    return Box(box.left, line.top, box.right, line.bottom)
-
-
-def _lines(boxes: list[Box]) -> list[Box]:
-    lines = boxes[:1]
-    for box in boxes[1:]:
-        if box.left > lines[-1].x and abs(box.y - lines[-1].y) < 15:
-            lines[-1] = Box.around([lines[-1], box])
-        else:
-            lines.append(box)
-    return lines
-
-
-def _favourite(view: dict[str, float]) -> tuple[str, float]:
-    """The likeliest text and its chance, whatever its case, spaces and punctuation."""
-    totals: dict[str, float] = defaultdict(float)
-    for text, chance in view.items():
-        totals[re.sub(r"[ ,:]|\.$", "", text.casefold())] += chance
-    return max(totals.items(), key=lambda each: each[1], default=("", 0))
-
-
-def _together(parts: Iterable[dict[str, float]]) -> dict[str, float]:
-    return reduce(lambda starts, ends: _continued(starts, ends, 2 * KEPT), parts, {"": 1.0})
-
-
-def _continued(starts: dict[str, float], ends: dict[str, float], most: int) -> dict[str, float]:
-    joined = {f"{start} {end}".strip(): one * other for start, one in starts.items() for end, other in ends.items()}
-    return dict(sorted(joined.items(), key=lambda each: -each[1])[:most])
+def _prior(field: Field, value: Value) -> float:
+    if check_value(field, value):
+        return FAILS_A_CHECK
+    long_ago = field.type == FieldType.DATE and int(str(value)[:4]) < date.today().year - LONG_AGO
+    return UNUSUAL if long_ago and not re.search(r"(?i)birth|born|dob", f"{field.key} {field.meaning}") else 1
 
 
 def _pooled(beliefs: list[dict[Value, float]], prior: Callable[[Value], float]) -> Reading:
@@ -159,7 +115,7 @@ def _pooled(beliefs: list[dict[Value, float]], prior: Callable[[Value], float]) 
     totals = [sum(belief.values()) for belief in beliefs]
     pooled, unlisted = {value: 1.0 for belief in beliefs for value in belief}, 1.0
     for belief, total, share in zip(beliefs, totals, SHARES[len(beliefs)], strict=True):
-        floor = FLOOR * (1 if total > 0.05 else 10)
+        floor = FLOOR * (1 if total > 0.05 else 5)
         unlisted *= floor**share
         for value in pooled:
             pooled[value] *= (belief.get(value, 0) / (total + 1e-4) + floor) ** share

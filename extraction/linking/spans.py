@@ -18,6 +18,8 @@ DATE = re.compile(
     rf"(?i)(?<![\d/])(\d{{1,2}} ?[/.-] ?\d{{1,2}} ?[/.-] ?(\d{{4}}|\d\d)(?!/)|\d{{4}}-\d\d-\d\d"
     rf"|\d{{1,2}}(st|nd|rd|th)?[ /.-]*{_MONTH}[ /.,'-]*(\d{{4}}|\d\d)|{_MONTH} \d{{1,2}},? \d{{4}})(?!\d)"
 )
+# A date between printed slashes, which on their own are easily read as something else.
+SLASHED = re.compile(r"(?=.* .* .* )(\d\d?) ?[/1.|Il7] ?(\d\d?) ?[/1.|Il7] ?((?:19|20)?\d\d)")
 NUMBER = re.compile(r"(?i)([<>≥≤]=? ?|(less|more|greater) than )?(?<![a-z\d/])\d+( ?[.·] ?\d+|,\d{1,3}(?![\d/.]))?")
 LONG_NUMBER = re.compile(r"\+?\(?\d[\d ()./-]{6,}\d")
 PHONE = re.compile(r"(\+44 ?|\(?0)(\d[ ()-]{0,2}){9}\d")
@@ -26,34 +28,10 @@ POSTAL_CODE = re.compile(
     r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2}|\d[a-z][:. ]{0,2}[a-z]?)(?=[ .,]*$)"
 )
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "lady", "lord", "master"])
-PARTICLES = frozenset(
-    [
-        "da",
-        "de",
-        "del",
-        "della",
-        "di",
-        "dos",
-        "du",
-        "van",
-        "von",
-        "der",
-        "den",
-        "le",
-        "la",
-        "al",
-        "el",
-        "bin",
-        "ibn",
-        "st",
-        "mac",
-        "mc",
-        "o",
-        "ap",
-        "ben",
-        "abu",
-    ]
-)
+PARTICLES = frozenset([
+    "da", "de", "del", "della", "di", "dos", "du", "van", "von", "der", "den", "le", "la", "al", "el", "bin", "ibn",
+    "st", "mac", "mc", "o", "ap", "ben", "abu", "ní", "ni",
+])  # fmt: skip
 ROLE_CUES = {
     Role.FAMILY_NAME: r"family name|surname|last name",
     Role.GIVEN_NAME: r"given name|forename|first name",
@@ -83,8 +61,9 @@ class Piece:
 
 @dataclass(frozen=True)
 class Span:
-    """`unit` is ink that belongs in the value's box without being read as part of the value."""
+    """`unit` is ink that belongs in the value's box without being part of the value."""
 
+    phrase: Phrase
     pieces: tuple[Piece, ...]
     whole: bool = True
     unit: tuple[Piece, ...] = ()
@@ -103,9 +82,16 @@ def role_of(field: Field) -> Role | None:
     return field.role or _implied_role(field.type, f"{field.title} {field.meaning.split('.')[0]}")
 
 
+def brings(one: Field, other: Field) -> bool:
+    """A result brings the date written with it, an address its postcode, and each half of a name the other."""
+    roles = role_of(one), role_of(other)
+    names = set(roles) == {Role.FAMILY_NAME, Role.GIVEN_NAME}
+    return one.observed_on == other.key or names or roles == (Role.STREET_ADDRESS, Role.POSTAL_CODE)
+
+
 def spans_for(field: Field, phrase: Phrase, label: str) -> list[Span]:
     text, role = phrase.text, role_of(field)
-    whole = Span(cut(phrase, *_trimmed(text, 0, len(text), keep_stop=role == Role.NARRATIVE)))
+    whole = Span(phrase, cut(phrase, *_trimmed(text, 0, len(text), keep_stop=role == Role.NARRATIVE)))
     if not whole.pieces:
         return []
     digits = _as_digits(text)
@@ -115,7 +101,7 @@ def spans_for(field: Field, phrase: Phrase, label: str) -> list[Span]:
         return [whole, *_name_part(phrase, role, label)]
     else:
         found = [
-            Span(cut(phrase, start, end), end - start >= len(text) - 1)
+            Span(phrase, cut(phrase, start, end), end - start >= len(text) - 1)
             for start, end in _places(field, role, text, digits)
         ]
     return [span for span in found if span.pieces][:3] or [whole]
@@ -141,6 +127,8 @@ def unit_named(field: Field, text: str) -> str | None:
 
 def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tuple[int, int]]:
     if field.type == FieldType.DATE:
+        if SLASHED.fullmatch(text):
+            return []
         if dates := [date.span() for date in DATE.finditer(digits)]:
             return dates
         return [
@@ -180,7 +168,10 @@ def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
         taken = number.end() + len(unit)
         if len(digits) > 6 or taken - number.start() >= len(digits.strip(" ,.")) or phrase.hand < 0.5:
             yield Span(
-                cut(phrase, *number.span()), taken - number.start() >= len(digits) - 1, cut(phrase, number.end(), taken)
+                phrase,
+                cut(phrase, *number.span()),
+                taken - number.start() >= len(digits) - 1,
+                cut(phrase, number.end(), taken),
             )
 
 
@@ -191,7 +182,7 @@ def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
         words = words[1:]
     if len(words) < 2:
         return []
-    shouted = [word[0].isupper() and len(word[0]) > 2 for word in words]
+    shouted = [word[0].isupper() and (len(word[0]) > 2 or fold(word[0]) in PARTICLES - {"o"}) for word in words]
     commas = [
         place
         for place, word in enumerate(words[:-1], 1)
@@ -207,7 +198,7 @@ def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
         particles = [place for place, word in enumerate(words[1:-1], 1) if fold(word[0]) in PARTICLES]
         family_first, split = False, particles[0] if particles else len(words) - 1
     own = words[:split] if family_first == (role == Role.FAMILY_NAME) else words[split:]
-    return [Span(cut(phrase, *_trimmed(phrase.text, own[0].start(), own[-1].end())), whole=False)]
+    return [Span(phrase, cut(phrase, *_trimmed(phrase.text, own[0].start(), own[-1].end())), whole=False)]
 
 
 def _trimmed(text: str, start: int, end: int, keep_stop: bool = False) -> tuple[int, int]:

@@ -1,83 +1,104 @@
-"""Adapts the default engine from corrections, by learning how a site's forms word their questions. Needs no torch."""
+"""Adapts the default engine from corrections, by remembering where each layout's answers were. Needs no torch."""
 
+import re
 import shutil
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from extraction.documents import open_pages
+from extraction.geometry import Box
 from extraction.labelled_set import Label, LabelledDocument, read_labels
-from extraction.linking.checker import Checker
-from extraction.linking.findings import LIKELY, Findings
-from extraction.linking.meanings import plain
+from extraction.linking.checker import SHIPPED_WEIGHTS, Checker
 from extraction.linking.options import yes_or_no
-from extraction.linking.printed_page import PrintedPage
-from extraction.linking.site_wordings import SiteWording, read_site_wordings, write_site_wordings
-from extraction.page.layout import Answer
-from extraction.page.phrases import Phrase
-from extraction.schema import Field, FieldType, Schema
+from extraction.linking.printed_page import is_given
+from extraction.page.layout import Answer, Layout
+from extraction.page.memory import Place, RememberedPage, SiteMemory
+from extraction.page.parts import Part
+from extraction.page.pretrained import cores
+from extraction.page.survey import Mark, moved
+from extraction.schema import Field, FieldType, Role, Schema
+from extraction.values import fold
 
-SURE = 0.97
+MOST_REFERRALS, OPTIONS_REACH = 300, 150
+RECURRING = (Role.REQUESTER, Role.ORGANISATION, Role.STREET_ADDRESS, Role.SPOKEN_LANGUAGE)
 
 
-def adapt(sets: Sequence[Path], schema: Schema, base: Path, out: Path) -> list[SiteWording]:
-    """A wording is learned if the engine doubted it and most of the forms that print it agree on its meaning."""
-    checker, votes, doubted = Checker(base), defaultdict[str, Counter[SiteWording]](Counter), set[SiteWording]()
-    documents = [(folder, document) for folder in sets for document in read_labels(folder, schema)]
-    for folder, document in tqdm(documents, unit="referral", disable=None):
-        layouts = [checker.read_page(page).layout for page in open_pages((folder / document.file).read_bytes())]
-        for wording, was_sure in _lessons(checker.find(layouts, schema), document, schema):
-            votes[wording.text][wording] += 1
-            if not was_sure:
-                doubted.add(wording)
-    # A label that the schema knows may mean one thing here and another there, and only its surroundings can tell.
-    known = {plain(text) for field in schema.fields for text in (*field.wordings, *field.opposites, *field.fallbacks)}
-    learned = [
-        each for each in doubted if each.text not in known and 2 * votes[each.text][each] > votes[each.text].total()
-    ]
+def adapt(sets: Sequence[Path], schema: Schema, base: Path, out: Path) -> SiteMemory:
+    """Learns from the last `MOST_REFERRALS` that have any label, which keeps a run under ten minutes."""
+    checker = Checker(base)
+    earlier = checker.memory if checker.memory.schema_name == schema.name else SiteMemory()
+    pages, vocabulary = list(earlier.pages), set(earlier.vocabulary)
+    documents = [(folder, each) for folder in sets for each in read_labels(folder, schema) if each.fields]
+    with ThreadPoolExecutor(cores()) as readers:
+        for folder, document in tqdm(documents[-MOST_REFERRALS:], unit="referral", disable=None):
+            read = readers.map(checker.read_page, open_pages((folder / document.file).read_bytes()))
+            pages += [remembered(page.layout, number, document, schema) for number, page in enumerate(read, 1)]
+    vocabulary.update(word for _, document in documents for word in recurring_words(document, schema))
+    memory = SiteMemory(schema_name=schema.name, pages=pages, vocabulary=sorted(vocabulary))
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path in base.iterdir():
-        shutil.copyfile(path, out / path.name)
-    earlier = [each for each in read_site_wordings(base) if each.text not in votes or each.schema != schema.name]
-    write_site_wordings(out, earlier + sorted(learned, key=lambda each: each.text))
-    return learned
+    if checker.weights.resolve() not in (SHIPPED_WEIGHTS.resolve(), out.resolve()):
+        shutil.copytree(checker.weights, out, dirs_exist_ok=True)
+    memory.save(out)
+    return memory
 
 
-def _lessons(findings: Findings, document: LabelledDocument, schema: Schema) -> Iterator[tuple[SiteWording, bool]]:
-    """Each question that the labels explain, and whether the engine was already sure of it."""
-    shown = {key: _answer_under(label, findings.links.pages) for key, label in document.fields.items() if label}
-    uses = Counter(shown.values())
+def remembered(layout: Layout, number: int, document: LabelledDocument, schema: Schema) -> RememberedPage:
+    from_page = np.linalg.inv(layout.survey.to_page)
+    shown = [
+        (schema.by_key[key], label, moved(place.box, from_page))
+        for key, label in document.fields.items()
+        if label
+        for place in label.places
+        if place.page == number
+    ]
+    places = [place for field, label, box in shown for place in _places(field, label, box, layout)]
+    given = [each for each in layout.answers if is_given(each) and not any(p.box.overlap(each.box) for p in places)]
+    places += [Place(None, each.box, isinstance(each.thing, Mark)) for each in given]
+    printed = [
+        word
+        for phrase in layout.phrases
+        for word in (phrase.words if phrase.parts[Part.ANSWER] < 0.5 else ())
+        if word.hand < 0.5 and fold(word.text)
+        if not any(place.key and not place.marked and place.box.holds(word.box.x, word.box.y) for place in places)
+    ]
+    return RememberedPage(
+        tuple(fold(word.text) for word in printed),
+        tuple((round(word.box.x), round(word.box.y)) for word in printed),
+        tuple(places),
+        {key: label is not None for key, label in document.fields.items()},
+    )
+
+
+def _places(field: Field, label: Label, box: Box, layout: Layout) -> Iterator[Place]:
+    """Where the label's evidence is; and, for a choice, where the other options could have been marked."""
+    under = [each for each in layout.answers if max(box.iop(each.box), each.box.iop(box)) > 0.4]
+    answer = max(under, key=lambda each: (is_given(each), each.box.iou(box)), default=None)
+    if answer is None:
+        yield Place(field.key, box, marked=False)
+        return
+    said, question = _said(answer), phrase.box if (phrase := answer.best("question")) else None
+    turned = field.type == FieldType.BOOLEAN and (said is not False) != label.value
+    if isinstance(answer.thing, Mark):
+        yield Place(field.key, answer.box, True, label.value, turned)
+        if field.type != FieldType.BOOLEAN or said is not None:
+            yield Place(field.key, answer.box.grown(OPTIONS_REACH, 0), True, None, turned, question)
+    else:
+        turned &= said is not None
+        yield Place(field.key, box, answer.standing, None, turned, question if answer.standing else None)
+
+
+def _said(answer: Answer) -> bool | None:
+    """Whether it was a Yes or a No, if it was either."""
+    phrase = answer.best("caption") if isinstance(answer.thing, Mark) else answer.thing
+    return yes_or_no(phrase.text) if phrase else None
+
+
+def recurring_words(document: LabelledDocument, schema: Schema) -> Iterator[str]:
+    """A hospital hears from the same doctors and streets again and again."""
     for key, label in document.fields.items():
-        field, answer = schema.by_key[key], shown.get(key)
-        for rival in findings.candidates(field, LIKELY) if answer or not label else ():
-            if rival.answer not in uses and rival.question and rival.asking.link > 0.8:
-                yield SiteWording(schema.name, plain(rival.question.text), None), False
-        if label and answer and uses[answer] == 1:
-            question, said = _asked(field, answer)
-            if question and (text := plain(question.text)):
-                best = findings.best(field)
-                opposite = field.type == FieldType.BOOLEAN and said is not None and said != label.value
-                sure = (
-                    best is not None
-                    and best.answer is answer
-                    and best.chance * (1 - abs(best.turned - opposite)) > SURE
-                )
-                yield SiteWording(schema.name, text, key, opposite), sure
-
-
-def _answer_under(label: Label, pages: list[PrintedPage]) -> Answer | None:
-    if not label.box or not label.page or label.page > len(pages):
-        return None
-    page = pages[label.page - 1]
-    return next((each for each in page.given if label.box.iop(page.layout.survey.on_page([each.box])) > 0.5), None)
-
-
-def _asked(field: Field, answer: Answer) -> tuple[Phrase | None, bool | None]:
-    """An answer's question, and whether it was answered Yes."""
-    if isinstance(answer.thing, Phrase):
-        return answer.best("question"), yes_or_no(answer.thing.text)
-    caption = answer.best("caption")
-    said = yes_or_no(caption.text) if caption else None
-    return (caption, True) if field.type == FieldType.BOOLEAN and said is None else (answer.best("question"), said)
+        if label and schema.by_key[key].role in RECURRING:
+            yield from re.findall(r"[^\W\d_]{3,}", str(label.value).lower())

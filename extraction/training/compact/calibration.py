@@ -15,9 +15,9 @@ from extraction.training.compact.boosting import fit_trees
 from extraction.values import same_value
 
 
-def fit_confidence(referrals: Iterable[tuple[Findings, LabelledDocument]], schema: Schema, out: Path) -> None:
+def fit_confidence(referrals: Iterable[tuple[Findings, LabelledDocument, Schema]], out: Path) -> None:
     examples: dict[str, list[tuple[list[float], bool]]] = {"value": [], "blank": []}
-    for findings, labelled in referrals:
+    for findings, labelled, schema in referrals:
         for key, label in labelled.fields.items():
             field = schema.by_key[key]
             proposal = proposal_for(field, findings)

@@ -11,8 +11,9 @@ import numpy as np
 
 from extraction.labelled_set import Label, LabelledDocument
 from extraction.linking.candidates import Candidate, candidates_on
+from extraction.linking.checker import meanings_for
 from extraction.linking.encoder import Encoder
-from extraction.linking.features import ASKING_RISES, CONTEST_RISES, asking_features, contest_features
+from extraction.linking.features import ASKING_RISES, CONTEST_RISES, asking_features, contest_features, link_prior
 from extraction.linking.meanings import Meanings
 from extraction.linking.printed_page import PrintedPage
 from extraction.page.layout import Answer, Layout
@@ -20,7 +21,7 @@ from extraction.page.trees import chance
 from extraction.schema import Schema, parse_schema
 from extraction.training.compact.boosting import fit_trees
 
-FOLDS = 3
+FOLDS = 2
 
 
 def fit_field_models(referrals: Iterable[tuple[list[Layout], LabelledDocument, Meanings]], out: Path) -> None:
@@ -39,26 +40,25 @@ def fit_field_models(referrals: Iterable[tuple[list[Layout], LabelledDocument, M
         on_answer += [inside > 0.5 for inside, _ in overlaps]
         for each, label, (_, iou) in zip(found, labels, overlaps, strict=True):
             on_span.append(right := iou > 0.35 and iou == closest[each.column, each.answer])
-            if right and label and isinstance(each.option.value, bool) and each.question and each.asking.link > 0.5:
+            if right and label and isinstance(each.option.value, bool) and each.question and each.asking.link > 0.9:
                 turned.append((each.polarity, each.option.value != label.value))
     asking = np.concatenate([rows for _, rows in groups])
     fit = partial(fit_trees, leaves=31, min_data_in_leaf=40, learning_rate=0.07)
-    fit_asks = partial(fit, out / "asks.onnx", trees=170, rising=[1] * ASKING_RISES)
+    fit_asks = partial(fit, out / "asks.onnx", trees=220, rising=[1] * ASKING_RISES)
     # The second model must see the first one's chances as they are on forms that it has not learned.
     wanted, sizes = np.array(on_answer), [len(found) for found, _ in groups]
-    folds, asked = np.repeat(np.arange(len(groups)) % FOLDS, sizes), np.zeros(len(asking))
-    for fold in range(FOLDS):
-        asked[folds == fold] = fit_asks(asking[folds != fold], wanted[folds != fold]).scores(asking[folds == fold])[
-            :, 0
-        ]
-    fit_asks(asking, wanted)
+    folds, prior = np.repeat(np.arange(len(groups)) % FOLDS, sizes), link_prior(asking)
+    asked = prior.copy()
+    for unseen in (folds == fold for fold in range(FOLDS)):
+        asked[unseen] += fit_asks(asking[~unseen], wanted[~unseen], start=prior[~unseen]).scores(asking[unseen])[:, 0]
+    fit_asks(asking, wanted, start=prior)
     chances = np.split(chance(asked), np.cumsum(sizes)[:-1])
     contests = np.concatenate([contest_features(*group, own) for group, own in zip(groups, chances, strict=True)])
     fit(
         out / "answers.onnx", contests, np.array(on_span), trees=240, rising=[1] * CONTEST_RISES, start=asked, leaves=20
     )
     rows, wanted = map(np.array, zip(*turned, strict=True))
-    fit_trees(out / "polarity.onnx", rows, wanted, trees=120, leaves=8, rising=[1, 1], feature_fraction=0.7)
+    fit_trees(out / "polarity.onnx", rows, wanted, trees=120, leaves=8, rising=[1] * 5, feature_fraction=0.5)
 
 
 def _overlaps(candidate: Candidate, label: Label | None) -> tuple[float, float]:
@@ -71,20 +71,29 @@ def _overlaps(candidate: Candidate, label: Label | None) -> tuple[float, float]:
     return max(max(box.iop(answer), answer.iop(box)) for box in boxes), max(span.iou(box) for box in boxes)
 
 
+def bared(schema: Schema) -> Schema:
+    """As someone would write it who had only keys, types and meanings to give."""
+    essentials = {"key", "type", "group", "meaning", "unit", "choices", "range", "identity", "critical"}
+    return parse_schema(json.dumps([field.model_dump(include=essentials) for field in schema.fields]), schema.name)
+
+
 def schema_variants(schema: Schema, encoder: Encoder) -> list[Meanings]:
-    """The schema whole, thinned and bare. Trees that only saw it whole would never meet a wording that it lacks."""
+    """The ways that the trees may meet this kind of form's schema. Thinning it shows them wordings that it lacks."""
     rng = Random(0)
 
     def thinned(share: float) -> Schema:
         def some(texts: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(text for text in texts if rng.random() < share)
 
-        fields = tuple(field.model_copy(update={"wordings": some(field.wordings)}) for field in schema.fields)
-        return parse_schema(
-            schema.model_copy(update={"fields": fields, "other_questions": some(schema.other_questions)}).to_text()
+        fields = tuple(
+            field.model_copy(update={"wordings": some(field.wordings), "opposites": some(field.opposites)})
+            for field in schema.fields
         )
+        return schema.changed(fields=fields, other_questions=some(schema.other_questions))
 
-    essentials = {"key", "type", "group", "meaning", "unit", "choices", "range"}
-    bare = parse_schema(json.dumps([field.model_dump(include=essentials) for field in schema.fields]))
-    whole = Meanings(schema, encoder)
-    return [whole] * 4 + [Meanings(each, encoder) for each in (thinned(0.6), thinned(0.3), bare)]
+    bare = bared(schema)
+    if not any(field.wordings for field in schema.fields):
+        return [meanings_for(bare, encoder)] * 3 + [Meanings(bare, encoder)]
+    whole = meanings_for(schema, encoder)
+    most, half, few, none = (Meanings(each, encoder) for each in (*map(thinned, (0.7, 0.45, 0.15)), bare))
+    return [whole, whole, most, most, most, half, half, few, none]

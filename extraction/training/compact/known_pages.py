@@ -7,12 +7,12 @@ import numpy as np
 
 from extraction.geometry import Box
 from extraction.labelled_set import LabelledDocument
-from extraction.page.arrangement import edges_of
 from extraction.page.ink import ANSWERING, rules_in
 from extraction.page.ink_maps import FINE, Fine
 from extraction.page.parts import Part
-from extraction.page.survey import Mark, Run, Survey, Word, even_edges, moved, stroke_width
+from extraction.page.survey import Mark, Run, Survey, Word, edges_of, even_edges, moved, stroke_width
 from extraction.page.surveyor import Surveyor
+from extraction.schema import Schema
 from extraction.synth import sheet as drawn
 from extraction.synth.capture import Capture
 from extraction.synth.handwriting import Hand
@@ -39,26 +39,29 @@ class KnownPage:
 
 @dataclass(frozen=True)
 class KnownReferral:
+    """`kind` is the name of its schema."""
+
+    kind: str
     pages: list[KnownPage]
     labels: LabelledDocument
 
 
-def as_drawn(referral: Referral, keys: list[str]) -> KnownReferral:
+def as_drawn(referral: Referral, schema: Schema) -> KnownReferral:
     """Straight from the generator, with the networks' usual slips added. Ten times quicker than reading the image."""
     rng, pages = Random(referral.name), []
     for sheet, transform in zip(referral.form.sheets, referral.transforms, strict=True):
         roughness = 0 if referral.capture == Capture.DIGITAL else rng.random()
         survey = _imagined(sheet, rng, roughness, _to_fractions(sheet) @ transform)
         pages.append(_aligned(survey, sheet, np.eye(3)))
-    return KnownReferral(pages, referral.labels(keys, referral.name))
+    return KnownReferral(schema.name, pages, referral.labels(list(schema.by_key), referral.name))
 
 
-def as_read(referral: Referral, keys: list[str], surveyor: Surveyor) -> KnownReferral:
+def as_read(referral: Referral, schema: Schema, surveyor: Surveyor) -> KnownReferral:
     pages = []
     for number, (sheet, transform) in enumerate(zip(referral.form.sheets, referral.transforms, strict=True)):
         _, survey = surveyor.survey(referral.image(number))
         pages.append(_aligned(survey, sheet, np.linalg.inv(survey.to_page) @ _to_fractions(sheet) @ transform))
-    return KnownReferral(pages, referral.labels(keys, referral.name))
+    return KnownReferral(schema.name, pages, referral.labels(list(schema.by_key), referral.name))
 
 
 def _to_fractions(sheet: drawn.Sheet) -> np.ndarray:

@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from extraction.page.layout import (
     LINKS,
@@ -109,14 +111,21 @@ def _fit_pairs(out: Path, examples: list[tuple[np.ndarray, ...]], trees: int) ->
 
 
 def _form_words(pages: Iterable[KnownPage], schema: Schema) -> list[str]:
-    """Words that forms print. Those seen only once are mostly misreadings."""
-    printed = Counter(
-        fold(word.text) for page in pages for word in page.survey.words if page.truth[word].part != Part.ANSWER
-    )
+    """Words that forms print. A rare one is mostly a misreading, and so is one that is a slip from a far commoner."""
+    printed, answered = Counter[str](), Counter[str]()
+    for page in pages:
+        for word in page.survey.words:
+            (answered if page.truth[word].part == Part.ANSWER else printed)[fold(word.text)] += 1
     texts = [
         *schema.other_questions,
         *schema.other_headings,
         *(text for field in schema.fields for text in field.wordings),
     ]
     known = {fold(word) for text in texts for word in text.split()}
-    return sorted(word for word in known | {word for word, count in printed.items() if count > 4} if word.isalpha())
+    common = [word for word, count in printed.items() if count > 4]
+    for text in common:
+        near = process.extract(text, common, scorer=Levenshtein.distance, score_cutoff=1, limit=None)
+        if all(printed[other] < 12 * printed[text] for other, _, _ in near):
+            known.add(text)
+    known -= {fold(text) for field in schema.fields for text in field.examples if text.isupper()}
+    return sorted(word for word in known if word.isalpha() and answered[word] <= 3 * printed[word] + 3)

@@ -1,46 +1,104 @@
 """Builds every one of the default engine's weights from invented forms. It carries on from where it was stopped."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 
 from tqdm import trange
 
 from extraction.linking.checker import Checker
 from extraction.linking.encoder import Encoder
-from extraction.page.layout import LayoutModel
+from extraction.page.layout import Layout, LayoutModel
 from extraction.page.lines import CAREFUL_HEIGHT, QUICK_HEIGHT
 from extraction.page.surveyor import Surveyor
 from extraction.schema import Schema
 from extraction.synth.referrals import Referral, invent_referral
 from extraction.synth.splits import Split
-from extraction.synth.wording import Wording
+from extraction.synth.wording import Wording, other_kinds
 from extraction.training.compact.calibration import fit_confidence
-from extraction.training.compact.field_models import fit_field_models, schema_variants
+from extraction.training.compact.field_models import bared, fit_field_models, schema_variants
 from extraction.training.compact.known_pages import KnownReferral, as_drawn, as_read
 from extraction.training.compact.layout_models import fit_layout_models
+
+Surveying = Callable[[Referral, Schema], KnownReferral]
 
 
 @dataclass(frozen=True)
 class Recipe:
     """Training steps for the three networks, then counts of referrals."""
 
-    quick_reader_steps: int = 4000
+    quick_reader_steps: int = 6400
     careful_reader_steps: int = 2900
-    ink_steps: int = 12_000
-    drawn: int = 420
-    read: int = 110
+    ink_steps: int = 17_000
+    drawn: int = 1000
+    read: int = 200
     held_out: int = 64
-    familiar: int = 32
+    familiar: int = 91
 
 
 def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:
     for folder in (out, work):
         folder.mkdir(parents=True, exist_ok=True)
-    training, keys = Wording(schema, Split.TRAIN), list(schema.by_key)
+    _train_networks(Wording(schema, Split.TRAIN), out, work, recipe)
+    schemas, read = [schema, *other_kinds()], partial(as_read, surveyor=Surveyor(out))
+    referrals = [
+        *kept(work / "drawn", mixed(schemas), 1, recipe.drawn, as_drawn),
+        *kept(work / "read", mixed(schemas), 2, recipe.read, lambda *each: without_images(read(*each))),
+    ]
+    if not (out / "heading.onnx").exists():
+        fit_layout_models([page for referral in referrals for page in referral.pages], schema, out)
+    if not (out / "polarity.onnx").exists():
+        fit_linker(referrals, schemas, out)
+    # A real form asks some things in the usual words, so new layouts of the training split are calibrated on too.
+    held_out = kept(work / "held-out", [Wording(schema, Split.CALIBRATION)], 3, recipe.held_out, read)
+    calibrate(chain(held_out, kept(work / "familiar", mixed(schemas), 5, recipe.familiar, read)), schemas, out)
+
+
+def mixed(schemas: list[Schema]) -> list[Wording]:
+    """Over half of the forms are of the first kind. The odd count keeps kinds out of step with ways of capture."""
+    return [Wording(schema, Split.TRAIN) for schema in (*[schemas[0]] * (len(schemas) + 1), *schemas)]
+
+
+def kept(
+    folder: Path, wordings: list[Wording], seed: int, count: int, survey: Surveying, per_layout: int = 1
+) -> Iterator[KnownReferral]:
+    """Surveyed referrals, each made once and then kept in the folder."""
+    folder.mkdir(exist_ok=True)
+    for number, wording in zip(trange(count, desc=folder.name, mininterval=20), cycle(wordings)):
+        if not (path := folder / f"{number}.pickle").exists():
+            known = survey(invent_referral(wording, seed, number, per_layout), wording.schema)
+            path.with_suffix(".part").write_bytes(pickle.dumps(known))
+            path.with_suffix(".part").replace(path)
+        yield pickle.loads(path.read_bytes())
+
+
+def without_images(known: KnownReferral) -> KnownReferral:
+    return replace(known, pages=[replace(page, survey=replace(page.survey, image=None)) for page in known.pages])
+
+
+def fit_linker(referrals: Iterable[KnownReferral], schemas: list[Schema], out: Path) -> None:
+    layouts, encoder = partial(_layouts, LayoutModel(out)), Encoder()
+    variants = {schema.name: cycle(schema_variants(schema, encoder)) for schema in schemas}
+    fit_field_models(((layouts(each), each.labels, next(variants[each.kind])) for each in referrals), out)
+
+
+def calibrate(referrals: Iterable[KnownReferral], schemas: list[Schema], out: Path) -> None:
+    checker, read_under = Checker(out), {each.name: each for each in (schemas[0], *map(bared, schemas[1:]))}
+    pairs = ((each, read_under[each.kind]) for each in referrals)
+    found = (
+        (checker.find(_layouts(checker.layout_model, each), schema), each.labels, schema) for each, schema in pairs
+    )
+    fit_confidence(found, out)
+
+
+def _layouts(model: LayoutModel, referral: KnownReferral) -> list[Layout]:
+    return [model.lay_out(page.survey) for page in referral.pages]
+
+
+def _train_networks(wording: Wording, out: Path, work: Path, recipe: Recipe) -> None:
     readers = {
         "quick": (recipe.quick_reader_steps, QUICK_HEIGHT),
         "careful": (recipe.careful_reader_steps, CAREFUL_HEIGHT),
@@ -49,44 +107,8 @@ def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:
         if not (path := out / f"{name}_reader.onnx").exists():
             from extraction.training.compact.reader import train_reader
 
-            train_reader(training, work, path, steps, height)
+            train_reader(wording, work, path, steps, height)
     if not (out / "ink.onnx").exists():
         from extraction.training.compact.ink_network import train_ink_network
 
-        train_ink_network(training, work, out / "ink.onnx", recipe.ink_steps)
-    surveyor = Surveyor(out)
-
-    def read_lightly(referral: Referral) -> KnownReferral:
-        known = as_read(referral, keys, surveyor)
-        return replace(known, pages=[replace(page, survey=replace(page.survey, image=None)) for page in known.pages])
-
-    referrals = kept(work / "drawn", training, 1, recipe.drawn, lambda referral: as_drawn(referral, keys))
-    referrals += kept(work / "read", training, 2, recipe.read, read_lightly)
-    if not (out / "heading.onnx").exists():
-        fit_layout_models([page for referral in referrals for page in referral.pages], schema, out)
-    if not (out / "polarity.onnx").exists():
-        lay_out, schemas = LayoutModel(out).lay_out, cycle(schema_variants(schema, Encoder()))
-        fit_field_models(
-            (([lay_out(p.survey) for p in each.pages], each.labels, next(schemas)) for each in referrals), out
-        )
-    # A real form asks some things in the usual words, so new layouts of the training split are calibrated on too.
-    read_whole = partial(as_read, keys=keys, surveyor=surveyor)
-    referrals = kept(work / "held-out", Wording(schema, Split.CALIBRATION), 3, recipe.held_out, read_whole)
-    referrals += kept(work / "familiar", training, 5, recipe.familiar, read_whole)
-    checker = Checker(out)
-    found = (checker.find([checker.layout_model.lay_out(p.survey) for p in each.pages], schema) for each in referrals)
-    fit_confidence(zip(found, (each.labels for each in referrals), strict=True), schema, out)
-
-
-def kept(
-    folder: Path, wording: Wording, seed: int, count: int, survey: Callable[[Referral], KnownReferral]
-) -> list[KnownReferral]:
-    """Surveyed referrals, each made once and then kept in the folder."""
-    folder.mkdir(exist_ok=True)
-    referrals = []
-    for number in trange(count, desc=folder.name, mininterval=20):
-        if not (path := folder / f"{number}.pickle").exists():
-            path.with_suffix(".part").write_bytes(pickle.dumps(survey(invent_referral(wording, seed, number))))
-            path.with_suffix(".part").replace(path)
-        referrals.append(pickle.loads(path.read_bytes()))
-    return referrals
+        train_ink_network(wording, work, out / "ink.onnx", recipe.ink_steps)

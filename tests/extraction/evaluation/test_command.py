@@ -3,12 +3,19 @@ import json
 import pytest
 
 from extraction.commands.evaluate import main
-from extraction.labelled_set import LabelledDocument, write_labels
+from extraction.labelled_set import Label, LabelledDocument, write_labels
+from tests.extraction.drawn_form import DrawnForm
 from tests.extraction.engines.generative.fake_server import fake_server, says
-from tests.extraction.engines.generative.forms import SCHEMA, draw_form
+from tests.extraction.engines.generative.forms import SCHEMA
 from tests.support.browser import assert_accessible
 
-PAGE, LABELS = draw_form("Okafor", "104")
+FORM = DrawnForm({"Surname": "Okafor", "Haemoglobin": "104"})
+PAGE = FORM.scanned()[0].image
+LABELS = {
+    "name": Label("Okafor", 1, FORM.boxes["Surname"]),
+    "level": Label("104", 1, FORM.boxes["Haemoglobin"]),
+    "smoker": None,
+}
 ELSEWHERE = [0.7, 0.8, 0.9, 0.9]
 
 
@@ -59,9 +66,10 @@ def test_the_report_draws_mistakes_on_their_pages_and_keeps_text_as_text(evaluat
     assert page.locator("svg.plot").count() == 3
     worst = page.locator(".mistake").first
     assert "Name: wrong value, not flagged, critical" in worst.inner_text()
-    assert '"<b>Okoro</b>"' in worst.inner_text()
+    assert "“<b>Okoro</b>”" in worst.inner_text()
     assert (tmp_path / "report" / worst.locator("image").get_attribute("href")).is_file()
-    assert float(worst.locator("rect.given").get_attribute("x")) == pytest.approx(260, abs=3)
+    left = LABELS["name"].box.left * PAGE.width
+    assert float(worst.locator("rect.given").get_attribute("x")) == pytest.approx(left, abs=3)
     assert "could not be opened" in page.locator(".mistake", has_text="c.png").first.inner_text()
     assert_accessible(page)
 

@@ -6,7 +6,7 @@ from extraction.evaluation.cautions import cautions
 from extraction.evaluation.figures import Share, figures, shares
 from extraction.evaluation.flagging import error_curve
 from extraction.evaluation.intervals import interval
-from extraction.evaluation.mistakes import views, worst_mistakes
+from extraction.evaluation.mistakes import fault, views, worst_mistakes
 from extraction.evaluation.outcomes import Answer, compare
 from extraction.evaluation.predictions import Prediction
 from extraction.evaluation.scorecard import score_system
@@ -79,6 +79,7 @@ def test_the_error_curve_does_not_depend_on_the_order_of_fields(shuffled):
 def test_unflagged_critical_errors_are_the_worst_and_are_shown_with_both_boxes():
     worst = worst_mistakes(OUTCOMES)
     assert [mistake.field.key for mistake in worst] == ["fit_result", "ubrn", "ferritin", "language", "diabetes"]
+    assert list(map(fault, worst)) == ["wrong value", "invented", "wrong box", "wrong box", "no value"]
     [view] = views(worst[3])
     assert (row(5).iop(view.window), row(1).iop(view.window)) == pytest.approx((1, 1))
 

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from extraction.geometry import Box
 from extraction.linking.beam import likely_texts
+from extraction.linking.encoder import Encoder
 from extraction.linking.grammar import interpret
+from extraction.linking.lexicon import Lexicon
 from extraction.linking.readings import SpanReader
 from extraction.linking.spans import spans_for
 from extraction.page.lines import CHARACTERS
@@ -52,6 +54,7 @@ def test_the_beam_agrees_with_adding_up_every_path(weights):
         ("forename", "Mrs Ann Marie de Souza", "Ann Marie"),
         ("surname", "Okafor, Ben (Mr)", "Okafor"),
         ("forename", "OKAFOR Ben", "Ben"),
+        ("surname", "Craig DI MARCO", "DI MARCO"),
         ("postcode", "4 Mill Lane, Leeds LS9 7TF", "LS9 7TF"),
         ("address", "4 Mill Lane, Leeds, LS9 7TF", "4 Mill Lane, Leeds"),
         ("fit_result", "> 200 ug/g, 01 Jan 2026", "> 200"),
@@ -69,6 +72,12 @@ def test_a_value_is_cut_from_an_answer_that_holds_more(key, text, part):
         ("postcode", "L59 7TF", "L59 7TF"),
         ("postcode", "LS9 7T5", "LS9 7TS"),
         ("haemoglobin", "1O4", "104"),
+        ("haemoglobin", "1296/L", "129"),
+        ("ferritin", "Sug/L", "5"),
+        ("egfr", "120", "120"),
+        ("postcode", "12345", "12345"),
+        ("fit_date", "13 1 05 1 24", "2024-05-13"),
+        ("fit_date", "13 11 24", "2024-11-13"),
         ("date_of_birth", "3 0ct 1957", "1957-10-03"),
         ("date_of_birth", "3 Jvn 1957", None),
     ],
@@ -82,5 +91,26 @@ def test_a_number_that_only_the_check_digit_chose_is_marked_as_a_guess(belief, g
     steps = [step for digit in "999000001" for step in ({digit: 1}, {"": 1})] + [{"8": belief, "3": 1 - belief}]
     phrase = phrase_of("9990000018", Strip(np.linspace(1, 99, len(steps)), chances_of(*steps)))
     (span,) = spans_for(FIELDS["nhs_number"], phrase, "")
-    reading = SpanReader(None, len).read(FIELDS["nhs_number"], span, Survey([], [], [], []))
+    reading = SpanReader(None, None).read(FIELDS["nhs_number"], span, Survey([], [], [], []))
     assert (reading.value, reading.guessed) == ("9990000018", guessed)
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    return Lexicon(load_schema(), frozenset(), Encoder())
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "likeliest"),
+    [
+        ("allergies", "Penicilin,", "Penicillin,"),
+        ("clinical_details", "5t00l", "stool"),
+        ("referrer_name", "Pr", "Dr"),
+        ("surname", "lqbal", "Iqbal"),
+        ("surname", "Okafora", None),
+        ("clinical_details", "blood", None),
+    ],
+)
+def test_a_word_that_nobody_uses_may_be_a_slip_but_a_name_is_never_mended_to_a_near_one(lexicon, key, text, likeliest):
+    found = lexicon.respellings(FIELDS[key], text)
+    assert max(found, key=found.get, default=None) == likeliest

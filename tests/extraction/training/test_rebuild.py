@@ -3,8 +3,6 @@ import shutil
 import numpy as np
 import pytest
 
-from extraction.commands import train
-from extraction.labelled_set import Label, LabelledDocument, write_labels
 from extraction.linking.checker import SHIPPED_WEIGHTS
 from extraction.page.ink import InkFinder
 from extraction.pipeline import Extractor
@@ -12,33 +10,7 @@ from extraction.schema import load_schema
 from extraction.synth.splits import Split
 from extraction.synth.wording import Wording
 from extraction.training.compact.rebuild import Recipe, rebuild
-from tests.extraction.drawn_form import USUAL, DrawnForm
-
-LOCAL_NAME = "Trust sticker code"
-
-
-def form_with(number):
-    return DrawnForm(USUAL | {LOCAL_NAME: number})
-
-
-def hospital_number(extractor, form):
-    return extractor.extract(list(map(extractor.read_page, form.scanned())), load_schema()).fields["hospital_number"]
-
-
-def test_three_corrections_teach_a_wording_though_one_of_them_is_wrong(extractor, tmp_path):
-    documents = []
-    for number, key in (("RX104455", "hospital_number"), ("RX220981", "ubrn"), ("RX771302", "hospital_number")):
-        form = form_with(number)
-        form.pdf.save(tmp_path / f"{number}.pdf")
-        documents.append(LabelledDocument(f"{number}.pdf", {key: Label(number, 1, form.boxes[LOCAL_NAME])}))
-    write_labels(tmp_path, documents)
-
-    assert train.main([str(tmp_path), "--out", str(tmp_path / "model")]) == 0
-
-    adapted, unseen = Extractor(model=str(tmp_path / "model")), form_with("RX650017")
-    assert hospital_number(extractor, unseen).value is None
-    assert hospital_number(adapted, unseen).value == "RX650017"
-    assert adapted.model_version != extractor.model_version
+from tests.extraction.drawn_form import DrawnForm
 
 
 @pytest.mark.slow
@@ -53,7 +25,9 @@ def test_a_rebuild_from_nothing_gives_a_model_that_loads(tmp_path):
     rebuild(load_schema(), out, tmp_path / "work", Recipe(2, 2, 0, drawn=12, read=1, held_out=2, familiar=1))
 
     assert {path.name for path in out.iterdir()} == {path.name for path in SHIPPED_WEIGHTS.glob("*.*")}
-    assert hospital_number(Extractor(model=str(out)), form_with("")).value is None
+    extractor = Extractor(model=str(out))
+    found = extractor.extract(list(map(extractor.read_page, DrawnForm().scanned())), load_schema())
+    assert found.fields["hospital_number"].value is None
 
 
 @pytest.mark.slow

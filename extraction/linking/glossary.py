@@ -1,0 +1,27 @@
+"""Things that forms of any kind ask about, and the ways that they put each."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pydantic
+
+from extraction.linking.encoder import Encoder
+from extraction.linking.keeping import kept
+from extraction.linking.labels import plain
+
+
+class Entry(pydantic.BaseModel):
+    names: tuple[str, ...]
+    opposites: tuple[str, ...] = ()
+    options: dict[str, tuple[str, ...]] = {}
+
+
+@cache
+def entries() -> list[Entry]:
+    return pydantic.TypeAdapter(list[Entry]).validate_json(Path(__file__).with_suffix(".json").read_bytes())
+
+
+def glossary_vectors(encoder: Encoder) -> dict[str, np.ndarray]:
+    texts = sorted({plain(text) for entry in entries() for text in (*entry.names, *entry.opposites)})
+    return dict(zip(texts, kept(texts, lambda: {"vectors": encoder.embed(texts)})["vectors"], strict=True))

@@ -1,0 +1,70 @@
+"""What each reader makes of some ink: its likely texts, with their chances."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import reduce
+from itertools import groupby
+
+from extraction.geometry import Box
+from extraction.linking.beam import likely_texts
+from extraction.linking.spans import Piece
+from extraction.page.reader import Reader
+from extraction.page.survey import Run, Survey
+
+View = dict[str, float]
+KEPT = 24
+
+
+def views_of(pieces: tuple[Piece, ...], survey: Survey, reader: Reader, plain: float) -> list[View]:
+    """The next reader is asked only while there is doubt: none is, if the first is surer than `plain`."""
+    runs = [list(own) for _, own in groupby(pieces, lambda piece: piece.word.run)]
+    views = [_together(map(_as_first_read, runs))]
+    if survey.image is None or not any(piece.word.run.strip for piece in pieces) or _favourite(views[0])[1] > plain:
+        return views
+    lines = _lines([_in_its_line(Box.around(piece.box for piece in own), own[0].word.run, survey) for own in runs])
+    views.append(_together(likely_texts(reader.read_carefully(survey.image, box)) for box in lines))
+    (quick, _), (careful, chance) = map(_favourite, views)
+    if quick != careful or chance < 0.9:
+        views.append(_together(likely_texts(reader.second_opinion(survey.image, box)) for box in lines))
+    return views
+
+
+def continued(starts: View, ends: View) -> View:
+    joined = {f"{start} {end}".strip(): one * other for start, one in starts.items() for end, other in ends.items()}
+    return dict(sorted(joined.items(), key=lambda each: -each[1])[:KEPT])
+
+
+def _as_first_read(pieces: list[Piece]) -> View:
+    first, last = pieces[0], pieces[-1]
+    if strip := first.word.run.strip:
+        return likely_texts(strip.between(first.word.edges[first.start], last.word.edges[last.end]))
+    return {" ".join(piece.text for piece in pieces): 1.0}
+
+
+def _in_its_line(box: Box, run: Run, survey: Survey) -> Box:
+    """As tall as the words round it, or "was" would be scaled up until it read as "WAS"."""
+    line = Box.around([box, *(w.box for w in survey.words if w.run is run and w.box.overlap(box.grown(60, 0)))])
+    return Box(box.left, line.top, box.right, line.bottom)
+
+
+def _lines(boxes: list[Box]) -> list[Box]:
+    lines = boxes[:1]
+    for box in boxes[1:]:
+        if box.left > lines[-1].x and abs(box.y - lines[-1].y) < 15:
+            lines[-1] = Box.around([lines[-1], box])
+        else:
+            lines.append(box)
+    return lines
+
+
+def _favourite(view: View) -> tuple[str, float]:
+    """The likeliest text and its chance, whatever its case, spaces and punctuation."""
+    totals: dict[str, float] = defaultdict(float)
+    for text, chance in view.items():
+        totals[re.sub(r"[ ,:]|\.$", "", text.casefold())] += chance
+    return max(totals.items(), key=lambda each: each[1], default=("", 0))
+
+
+def _together(parts: Iterable[View]) -> View:
+    return reduce(continued, parts, {"": 1.0})

@@ -1,0 +1,66 @@
+import json
+
+import pytest
+
+from extraction.linking.borrowing import with_borrowed_wordings
+from extraction.linking.encoder import Encoder
+from extraction.linking.labels import which_one
+from extraction.schema import load_schema, parse_schema
+from extraction.training.compact.field_models import bared
+from tests.extraction.drawn_form import DrawnForm
+
+
+def read(extract, form, *fields):
+    schema = parse_schema(json.dumps([dict(zip(("key", "type", "meaning"), field, strict=True)) for field in fields]))
+    return {key: result.value for key, result in extract(form.scanned(), schema).fields.items()}
+
+
+def test_a_field_is_found_under_another_name_for_the_same_thing_and_not_under_a_near_miss(extract):
+    form = DrawnForm({"Family name": "Okafor", "DOB": "03/04/57"})
+    form.yes_no("Dyspnoea", "Yes")
+    form.yes_no("Vomiting blood", "Yes")
+    found = read(
+        extract,
+        form,
+        ("born", "date", "Date of birth"),
+        ("breathlessness", "boolean", "Shortness of breath"),
+        ("haemoptysis", "boolean", "Coughing up blood"),
+    )
+    assert found == {"born": "1957-04-03", "breathlessness": True, "haemoptysis": None}
+
+
+def test_a_field_for_one_drug_does_not_borrow_the_names_of_its_whole_class():
+    schema = parse_schema(json.dumps([{"key": "warfarin", "type": "boolean", "meaning": "Takes warfarin"}]))
+    (field,) = with_borrowed_wordings(schema, Encoder()).fields
+    assert "apixaban" not in " ".join(field.wordings).lower()
+
+
+def test_the_same_label_is_told_apart_by_its_heading(extract):
+    form = DrawnForm({}, "New patient registration (invented)")
+    for heading, name in (("Patient", "Miriam"), ("Emergency contact 1", "Peter"), ("Emergency contact 2", "Anita")):
+        form.heading(heading)
+        form.rows({"First name": name, "Last name": "Okafor", "Town": "Ripon"})
+    found = read(
+        extract,
+        form,
+        ("first_name", "text", "The patient's first name"),
+        ("contact_1_first_name", "text", "First name of the first emergency contact"),
+        ("contact_2_first_name", "text", "First name of the second emergency contact"),
+        ("last_name", "text", "The patient's last name"),
+        ("contact_1_last_name", "text", "Last name of the first emergency contact"),
+        ("contact_2_last_name", "text", "Last name of the second emergency contact"),
+    )
+    assert list(found.values())[:3] == ["Miriam", "Peter", "Anita"]
+
+
+def test_the_default_schema_cut_to_its_meanings_reads_as_the_whole_one_does(extract):
+    whole, bare = (extract(DrawnForm().scanned(), schema) for schema in (load_schema(), bared(load_schema())))
+    assert [each.value for each in bare.fields.values()] == [each.value for each in whole.fields.values()]
+
+
+@pytest.mark.parametrize(
+    ("text", "which"),
+    [("Emergency Contact 2:", "2"), ("Second referee", "2"), ("2. Contact", ""), ("First name", ""), ("WHO 0-4", "")],
+)
+def test_only_a_number_that_tells_sections_apart_is_taken_for_one(text, which):
+    assert which_one(text) == which
