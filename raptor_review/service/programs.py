@@ -33,7 +33,9 @@ def worker(queue: Queue) -> Program:
         "--without-mingle",
         "--without-heartbeat",
     )
-    return Program(f"{queue} worker", (*_CELERY, "worker", *options), stdout=subprocess.DEVNULL)
+    # Reading can fill every core, and a reviewer's save should not wait for it.
+    niceness = 5 if queue == Queue.EXTRACTION else 0
+    return Program(f"{queue} worker", (*_CELERY, "worker", *options), stdout=subprocess.DEVNULL, niceness=niceness)
 
 
 def beat() -> Program:

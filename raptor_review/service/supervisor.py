@@ -26,6 +26,7 @@ class Program:
     arguments: tuple[str, ...]
     open_files: tuple[int, ...] = ()
     stdout: int | None = None
+    niceness: int = 0
 
     def start(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -36,8 +37,13 @@ class Program:
             pass_fds=self.open_files,
             # Ctrl-C must reach the supervisor alone: a gunicorn worker that is told to stop twice can hang.
             start_new_session=True,
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            preexec_fn=self._set_up_the_child,
         )
+
+    def _set_up_the_child(self) -> None:
+        os.nice(self.niceness)
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class Supervisor:
@@ -90,10 +96,6 @@ class Supervisor:
         while not self._stopping and time.monotonic() < end:
             time.sleep(0.1)
         return not self._stopping
-
-
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _kill_with_its_children(process: subprocess.Popen[bytes]) -> None:

@@ -139,6 +139,16 @@ def test_nothing_is_left_running_if_serve_itself_is_killed(tmp_path):
         assert ends_with_all_its_processes(site, signal.SIGKILL) == -signal.SIGKILL
 
 
+@pytest.mark.slow
+def test_serve_ends_with_a_sentence_if_the_trail_was_tampered_with(tmp_path):
+    site = Site(tmp_path)
+    with site.serving("serve", "--only", "short"):
+        wait_for(lambda: "Ctrl-C stops it" in site.log.read_text(), "it to start", 300)
+        (tmp_path / "data/audit/checkpoints.jsonl").write_text("altered\n")
+    last_line = site.log.read_text().splitlines()[-1]
+    assert (site.process.returncode, last_line.startswith("CommandError: Stopped. The audit trail does")) == (1, True)
+
+
 def ends_with_all_its_processes(site, number):
     def has_ended(process):
         try:

@@ -8,7 +8,10 @@ import pytest
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
+from raptor_review.database import migrate
 from raptor_review.settings import environment, services
 from tests.support.factories import make_referral
 from tests.support.site import Site
@@ -82,6 +85,13 @@ def test_only_the_owner_can_read_the_data_folder():
 @pytest.mark.django_db
 def test_the_migrations_match_the_models():
     call_command("makemigrations", check=True, dry_run=True)
+
+
+@pytest.mark.django_db
+def test_a_later_releases_database_is_refused():
+    MigrationRecorder(connection).record_applied("referrals", "9999_later")
+    with pytest.raises(ImproperlyConfigured, match="later release"):
+        migrate()
 
 
 def modules_loaded_by(code):
