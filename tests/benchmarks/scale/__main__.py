@@ -1,6 +1,6 @@
 """How much one machine can do, and what a larger site would need.
 
-    python -m tests.benchmarks.scale prepare DIR    the forms, and 100,000 referrals on each database (about 4 GB)
+    python -m tests.benchmarks.scale prepare DIR    the forms, and 100,000 referrals on each database (about 12 GB)
     python -m tests.benchmarks.scale run DIR        reading, then reviewing, then the sizing table
     python -m tests.benchmarks.scale pages DIR      the slowest pages and API routes
     python -m tests.benchmarks.scale memory         each process's memory over 500 referrals

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from extraction.labelled_set import read_labels
+from extraction.labelled_set import LABELS, read_labels
 from tests.benchmarks.scale import meter
 from tests.support.servers import wait_for
 from tests.support.site import Site
@@ -27,6 +27,8 @@ class Reading:
 
 
 def prepare(folder, count):
+    if (folder / LABELS).exists() and len(read_labels(folder)) == count:
+        return
     subprocess.run([*RAPTOR, "synth", folder, f"--count={count}", "--seed=7", "--split=test"], check=True)
 
 

@@ -66,10 +66,12 @@ class AtAHumanPace(Reviewer):
 
 
 def fill(count):
+    from raptor_review.referrals.models import Referral
     from tests.benchmarks.outputs import tally_quickly
     from tests.support import bulk
 
-    bulk.fill(count, waiting=min(count, 2000))
+    if not Referral.objects.exists():
+        bulk.fill(count, waiting=min(count, 2000))
     tally_quickly()
 
 
@@ -91,8 +93,11 @@ def _site(folder, set_up):
 
 
 def prepare(folder, set_up, referrals, reviewers):
+    """If it is cut off, it carries on when run again."""
     with _site(folder, set_up) as (site, _):
-        token = site.add_person("sender", "lead").headers["Authorization"].split()[1]
+        if (site.folder / "prepared.json").exists():
+            return
+        token = site.add_person(f"sender-{time.time_ns()}", "lead").headers["Authorization"].split()[1]
         site.call(fill, referrals)
         kept = {"token": token, "people": site.call(add_reviewers, reviewers), "referrals": referrals}
         (site.folder / "prepared.json").write_text(json.dumps(kept))
