@@ -66,7 +66,9 @@ class Findings:
                 return Reading({})
             if not described:
                 return reading if reading.fit > LEAST_FIT or field.type == FieldType.TEXT else Reading({})
-        chances = {} if option.value is None else {option.value: option.sure * _caption_sure(candidate)}
+        chances: dict[Value, float] = (
+            {} if option.value is None else {option.value: option.sure * _caption_sure(candidate)}
+        )
         return Reading(chances, guessed=bool(chances) and option.sure < GUESS)
 
 

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from extraction.schema import load_schema
 from tests.extraction.drawn_form import USUAL, DrawnForm
 
 CODE, FLAG = "Green sticker", "Amber pathway?"
+STORED = Path(__file__).parents[2] / "stored_data"
 
 
 def form_with(number, flag="Yes", code=CODE, extra_rows=0):
@@ -68,6 +70,11 @@ def test_another_layout_is_read_just_as_before(extractor, adapted):
 
 def test_the_model_holds_no_weights_so_that_it_outlives_an_upgrade(model):
     assert [path.name for path in model.iterdir()] == ["site_memory.json"]
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("model-format-*")), ids=lambda folder: folder.name)
+def test_a_model_of_each_released_format_still_knows_its_layout(stored):
+    assert read(Extractor(model=str(stored)), form_with("RX650017"))["diabetes"].value is False
 
 
 def test_a_model_from_a_later_release_is_refused_by_name(model, tmp_path):
