@@ -44,6 +44,9 @@ class Reader:
         image = page.image.rotate(90, expand=True) if self.turn else page.image
         return SimpleNamespace(image=image, content=self.form.contents[0])
 
+    def lightened(self, page):
+        return page
+
     def extract(self, pages, schema):
         self.pages_seen.append(len(pages))
         self.schema = schema
