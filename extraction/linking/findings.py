@@ -29,11 +29,13 @@ class Findings:
         """The field's answer, if the form seems to have one that can be read. A later copy gives way to the first."""
         # Every form names its patient, and a person always confirms who it is, so a guess there beats a blank.
         likely = self.candidates(field, LIKELY / 3 if field.identity else LIKELY)
-        usable = (each for each in likely if self.reading(each).chances and not ambiguous(each))
-        if not (first := next(usable, None)):
+        if not (first := next(filter(self._usable, likely), None)):
             return None
         earlier = [each for each in likely if each.page.number < first.page.number and each.chance > 0.8]
-        return next((each for each in earlier if self.reading(each).chances and not ambiguous(each)), first)
+        return next(filter(self._usable, earlier), first)
+
+    def _usable(self, candidate: Candidate) -> bool:
+        return bool(self.reading(candidate).chances) and not ambiguous(candidate)
 
     def reading(self, candidate: Candidate) -> Reading:
         """With the help of any other place on the form that repeats the answer."""

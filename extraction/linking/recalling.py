@@ -42,10 +42,10 @@ def apply_votes(candidates: list[Candidate]) -> None:
         for candidate, revised in zip(own, chance(logits).tolist(), strict=True):
             if revised > candidate.chance:
                 candidate.asking = replace(candidate.asking, link=max(candidate.asking.link, revised))
-            candidate.asked, candidate.chance = (
-                (max if revised > candidate.chance else min)(candidate.asked, revised),
-                revised,
-            )
+                candidate.asked = max(candidate.asked, revised)
+            else:
+                candidate.asked = min(candidate.asked, revised)
+            candidate.chance = revised
 
 
 def _votes(candidate: Candidate) -> tuple[list[Place], int, int]:

@@ -10,7 +10,7 @@ from extraction.labelled_set import LabelledDocument
 from extraction.page.ink import ANSWERING, rules_in
 from extraction.page.ink_maps import FINE, Fine
 from extraction.page.parts import Part
-from extraction.page.survey import Mark, Run, Survey, Word, edges_of, even_edges, moved, stroke_width
+from extraction.page.survey import Mark, Run, Survey, Word, even_edges, moved, overlaps, stroke_width
 from extraction.page.surveyor import Surveyor
 from extraction.schema import Schema
 from extraction.synth import sheet as drawn
@@ -78,16 +78,14 @@ def _aligned(survey: Survey, sheet: drawn.Sheet, to_survey: np.ndarray) -> Known
         (word.box, Truth(numbers[p], p.part, links(p))) for p in sheet.phrases for word in p.words if not word.struck
     ]
     marks = [(mark.box, Truth(None, None, links(mark))) for mark in sheet.marks]
-    truth: dict[Word | Mark, Truth] = {}
-    for found, known in ((survey.words, words), (survey.marks, marks)):
-        left, top, right, bottom = edges_of([moved(box, to_survey) for box, _ in known])
-        for thing in found:
-            box = thing.box
-            shared = (np.minimum(right, box.right) - np.maximum(left, box.left)).clip(0)
-            shared *= (np.minimum(bottom, box.bottom) - np.maximum(top, box.top)).clip(0)
-            matched = shared.max(initial=0) > 0.04 * box.area
-            truth[thing] = known[int(shared.argmax())][1] if matched else Truth(None, Part.NOTE, {})
-    return KnownPage(survey, truth)
+
+    def truths(boxes: list[Box], known: list[tuple[Box, Truth]]) -> list[Truth]:
+        shares = overlaps(boxes, [moved(box, to_survey) for box, _ in known])
+        return [known[own.argmax()][1] if own.max(initial=0) > 0.04 else Truth(None, Part.NOTE, {}) for own in shares]
+
+    found: list[Word | Mark] = [*survey.words, *survey.marks]
+    told = truths([word.box for word in survey.words], words) + truths([mark.box for mark in survey.marks], marks)
+    return KnownPage(survey, dict(zip(found, told, strict=True)))
 
 
 def _imagined(sheet: drawn.Sheet, rng: Random, roughness: float, to_page: np.ndarray) -> Survey:
