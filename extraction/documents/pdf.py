@@ -29,7 +29,9 @@ def read_pages(data: bytes) -> Iterator[Page]:
         for page in document:
             if stale_fields:
                 _redraw_fields(page)
-            yield _drawn(page)
+            drawn = _drawn(page)
+            _empty_caches()
+            yield drawn
 
 
 def typeset(text: str) -> bytes:
@@ -53,9 +55,13 @@ def _opened(data: bytes) -> Iterator[pymupdf.Document]:
             _check(document)
             yield document
     finally:
-        # MuPDF keeps up to 256 MB of decoded images, and PyMuPDF every warning.
-        pymupdf.TOOLS.store_shrink(100)
-        pymupdf.TOOLS.reset_mupdf_warnings()
+        _empty_caches()
+
+
+def _empty_caches() -> None:
+    """MuPDF keeps up to 256 MB of decoded images, and PyMuPDF every warning."""
+    pymupdf.TOOLS.store_shrink(100)
+    pymupdf.TOOLS.reset_mupdf_warnings()
 
 
 def _check(document: pymupdf.Document) -> None:
