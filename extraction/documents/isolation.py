@@ -17,7 +17,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from extraction.documents.kinds import Inspection
+from extraction.documents.inspection import Inspection
 from extraction.documents.opening import inspect
 from extraction.documents.refusal import Refused, check_size
 

@@ -2,8 +2,6 @@
 
 import io
 import re
-from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 
 from extraction.documents.refusal import Refused, check_size, cut_short, damage_refused, needs_password
@@ -49,37 +47,6 @@ _MEDIA_TYPES = {
     Kind.EML: "message/rfc822",
     Kind.MSG: "application/vnd.ms-outlook",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Attachment:
-    name: str
-    data: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class Email:
-    """`attachments` leaves out logos and other pictures too small to be a page."""
-
-    sender: str
-    subject: str
-    text: str
-    delivered_at: datetime | None
-    attachments: tuple[Attachment, ...]
-    pictures_left_out: int
-
-
-@dataclass(frozen=True, slots=True)
-class Inspection:
-    """`pages` is None where only a full conversion would tell."""
-
-    kind: Kind
-    pages: int | None = None
-    email: Email | None = None
-
-    @property
-    def media_type(self) -> str:
-        return self.kind.media_type
 
 
 _SIGNATURES = {

@@ -16,7 +16,9 @@ from typing import Any
 import bs4
 
 from extraction.documents import images
-from extraction.documents.kinds import PHOTOS, Attachment, Email, Kind, email_start, identify
+from extraction.documents.html_text import html_text
+from extraction.documents.inspection import Attachment, Email
+from extraction.documents.kinds import PHOTOS, Kind, email_start, identify
 from extraction.documents.refusal import Refused, cut_short, damage_refused
 
 MAX_ATTACHMENTS = 200
@@ -25,7 +27,6 @@ _NOT_DOCUMENTS = re.compile(r"application/(x-)?(pkcs7|pgp)-signature|text/(x-)?v
 _ENCRYPTED = re.compile(r"application/(x-)?pkcs7-mime|application/pgp-encrypted")
 # Exchange makes these of whatever text follows an attachment.
 _REST_OF_THE_TEXT = re.compile(r"ATT\d+\.(txt|html?)", re.IGNORECASE)
-_BLOCKS = ["p", "div", "br", "tr", "li", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "hr"]
 
 
 def read_email(data: bytes, kind: Kind) -> Email:
@@ -71,7 +72,7 @@ def _from_outlook(data: bytes) -> Email:
             for attachment in message.attachments
             if _is_document(attachment.getMimetype() or "")
         ]
-        text = message.body or _html_text(message.htmlBody or b"", None)
+        text = message.body or html_text(message.htmlBody or b"", None)
         return _email(message.sender or "", message.subject or "", text, message.receivedTime, files)
 
 
@@ -157,26 +158,5 @@ def _text(part: Any) -> str:
         return ""
     payload, charset = _content(part), part.get_content_charset()
     if part.get_content_subtype() == "html":
-        return _html_text(payload, charset)
+        return html_text(payload, charset)
     return bs4.UnicodeDammit(payload, [charset or "utf-8"]).unicode_markup or ""
-
-
-def _html_text(markup: bytes, charset: str | None) -> str:
-    page = bs4.BeautifulSoup(io.BytesIO(markup), "html.parser", from_encoding=charset)
-    for unseen in page(["title", "script", "style"]):
-        unseen.decompose()
-    for words in list(page.strings):
-        if not words.find_parent("pre"):
-            words.replace_with(re.sub(r"\s+", " ", words))
-    # A result that was struck out must not read as if it stood.
-    for struck in page(["s", "strike", "del"]):
-        struck.replace_with(f"[crossed out: {struck.get_text()}]")
-    for raised in page("sup"):
-        raised.insert(0, "^")
-    for cell in page(["td", "th"]):
-        cell.append("\t")
-    for block in page(_BLOCKS):
-        block.insert_before("\n")
-        if block.name != "br":
-            block.append("\n")
-    return "\n".join(line.strip(" ") for line in page.get_text().split("\n"))

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator
 
-from extraction.documents.kinds import EMAILS, IMAGES, OFFICE, Email, Inspection, identify
+from extraction.documents.inspection import Email, Inspection
+from extraction.documents.kinds import EMAILS, IMAGES, OFFICE, identify
 from extraction.documents.page import Page
 from extraction.documents.refusal import Refused, check_nesting, check_pages, no_attachment
 
