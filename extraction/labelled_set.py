@@ -84,7 +84,7 @@ class LabelledDocument:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        fields = {key: Label.from_json(label) if label else None for key, label in data["fields"].items()}
+        fields = {key: None if label is None else Label.from_json(label) for key, label in data["fields"].items()}
         extra = {key: value for key, value in data.items() if key not in ("file", "fields", "tags", "layout")}
         return cls(str(data["file"]), fields, tuple(map(str, data.get("tags") or ())), data.get("layout"), extra)
 

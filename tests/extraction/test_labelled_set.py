@@ -38,6 +38,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ('{"file": "b.pdf", "fie', "Unterminated"),
         ('{"fields": {}}', "'file' is missing"),
         ('{"file": "b.pdf", "fields": {"surname": "Okafor"}}', "expected shape"),
+        ('{"file": "b.pdf", "fields": {"diabetes": false}}', "expected shape"),
         ('{"file": "b.pdf", "fields": {"surname": {"value": "A", "box": [0, 0, 1, 1]}}}', "needs a page"),
         ('{"file": "b.pdf", "fields": {"surname": {"value": "A", "page": 1, "box": [9, 9, 80, 30]}}}', "fractions"),
         ('{"file": "b.pdf", "fields": {"surname": {"value": "A", "page": 1, "box": [0, 0, 1]}}}', "left, top"),
