@@ -11,7 +11,7 @@ from extraction.errors import SetupError
 from extraction.labelled_set import LabelledSetError
 from extraction.linking.checker import SHIPPED_WEIGHTS
 from extraction.pipeline import fetch_models
-from extraction.schema import SchemaError, load_schema
+from extraction.schema import Schema, SchemaError, load_schema
 from extraction.training import vlm
 from extraction.training.compact.adaptation import adapt
 
@@ -31,19 +31,17 @@ def main(argv: list[str]) -> int:
         parser.error(f"only {DEFAULT_ENGINE} and vlm can be trained")
     if args.rebuild == bool(args.sets) or (args.rebuild and args.engine != DEFAULT_ENGINE):
         parser.error(f"name a labelled set, or use --rebuild alone with {DEFAULT_ENGINE}")
-    if args.engine == "vlm":
-        return vlm.train(args)
+    train = vlm.train if args.engine == "vlm" else _train_compact
     try:
-        fetch_models()
-        _train_compact(args)
+        train(args, load_schema(args.schema))
     except (SchemaError, LabelledSetError, SetupError, Refused, OSError) as error:
         print(error, file=sys.stderr)
         return 1
     return 0
 
 
-def _train_compact(args: argparse.Namespace) -> None:
-    schema = load_schema(args.schema)
+def _train_compact(args: argparse.Namespace, schema: Schema) -> None:
+    fetch_models()
     if args.rebuild:
         from extraction.training.compact.rebuild import Recipe, rebuild
 

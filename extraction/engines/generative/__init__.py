@@ -23,11 +23,14 @@ def load(name: str, model: str | None) -> "Engine":
         return GenerativeEngine(served, settings.box_convention(served.version) if sees else None)
     need_extra()
     from extraction.engines.generative.local import LocalModel
-    from extraction.engines.generative.network import has_gpu
+    from extraction.engines.generative.network import has_gpu, sees_one_tile
     from extraction.engines.generative.weights import find_weights
 
     local = LocalModel(find_weights(name, model, has_gpu()), sees, settings.limits())
-    return GenerativeEngine(local, settings.box_convention(local.network.config.model_type) if sees else None)
+    if not sees:
+        return GenerativeEngine(local, None)
+    convention = settings.box_convention(local.network.config.model_type)
+    return GenerativeEngine(local, convention, trim=sees_one_tile(local.processor))
 
 
 def fetch(name: str, model: str | None) -> None:

@@ -8,6 +8,7 @@ from extraction.engines.generative.boxes import BoxConvention
 from extraction.engines.generative.prompt import Prompt, image_prompt, page_windows, text_prompt
 from extraction.engines.generative.reply import parse_reply
 from extraction.engines.generative.transcript import transcript
+from extraction.engines.generative.view import view_of
 from extraction.results import Proposal
 from extraction.schema import Field, Schema
 from extraction.values import same_value
@@ -29,9 +30,10 @@ class Model(Protocol):
 class GenerativeEngine:
     """With a box convention the model is shown the pages. With none it is given their text."""
 
-    def __init__(self, model: Model, convention: BoxConvention | None) -> None:
+    def __init__(self, model: Model, convention: BoxConvention | None, trim: bool = False) -> None:
         self.model = model
         self.convention = convention
+        self.trim = trim
         self.version = model.version
         self.destination = model.destination
 
@@ -45,7 +47,8 @@ class GenerativeEngine:
         return {field.key: _settle(field, readings[field.key]) for field in schema.fields}
 
     def _read(self, pages: Sequence["ReadPage"], fields: Sequence[Field]) -> dict[str, Proposal]:
-        images = [self.convention.shown(page.image) for page in pages] if self.convention else []
+        views = [view_of(page.image, self.convention, self.trim) for page in pages] if self.convention else []
+        images = [view.image for view in views]
         found: dict[str, Proposal] = {}
         for _ in range(self.model.asks):
             if not (wanted := [field for field in fields if field.key not in found]):
@@ -55,7 +58,10 @@ class GenerativeEngine:
             else:
                 prompt = text_prompt(wanted, transcript([page.content for page in pages]))
             found |= parse_reply(self.model.reply(prompt), wanted, self.convention, [image.size for image in images])
-        return found
+        return {
+            key: replace(each, box=views[each.page - 1].to_page(each.box)) if each.page and each.box else each
+            for key, each in found.items()
+        }
 
 
 def _settle(field: Field, proposals: Sequence[Proposal]) -> Proposal:

@@ -48,6 +48,11 @@ def load_network(weights: Weights, sees: bool, device: str) -> tuple[Any, Any]:
     return network.eval(), processor
 
 
+def sees_one_tile(processor: Any) -> bool:
+    """Whether a whole page is shrunk to one small square, where writing is legible only with the blanks cut out."""
+    return getattr(processor.image_processor, "do_image_splitting", None) is False
+
+
 def encode_prompt(processor: Any, prompt: Prompt) -> Any:
     """The network's inputs, up to where its reply begins."""
     images = [{"type": "image", "image": image.convert("RGB")} for image in prompt.images]

@@ -1,14 +1,10 @@
 """`raptor train --engine vlm`: LoRA fine-tuning on page images and JSON targets."""
 
 import argparse
-import sys
 from dataclasses import fields
-from pathlib import Path
 
 from extraction.engines.generative import need_extra
-from extraction.errors import SetupError
-from extraction.labelled_set import LabelledSetError
-from extraction.schema import SchemaError, load_schema
+from extraction.schema import Schema
 from extraction.training.vlm.recipe import Recipe
 from extraction.training.vlm.split import read_split
 
@@ -20,6 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_argument("--learning-rate", type=float, default=usual.learning_rate, help="at its peak (%(default)s)")
     options.add_argument("--rank", type=int, default=usual.rank, help="of the LoRA matrices (%(default)s)")
     options.add_argument(
+        "--box-weight", type=float, default=usual.box_weight, help="of a box's digits in the loss (%(default)s)"
+    )
+    options.add_argument(
         "--validation-share",
         type=float,
         default=usual.validation_share,
@@ -28,16 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_argument("--keep-activations", action="store_true", help="train faster, in much more memory")
 
 
-def train(args: argparse.Namespace) -> int:
-    try:
-        recipe = Recipe(**{option.name: getattr(args, option.name) for option in fields(Recipe)})
-        schema = load_schema(args.schema)
-        split = read_split([Path(folder) for folder in args.sets], schema, recipe.validation_share)
-        need_extra()
-        from extraction.training.vlm.run import fine_tune
+def train(args: argparse.Namespace, schema: Schema) -> None:
+    recipe = Recipe(**{option.name: getattr(args, option.name) for option in fields(Recipe)})
+    split = read_split(args.sets, schema, recipe.validation_share)
+    need_extra()
+    from extraction.training.vlm.run import fine_tune
 
-        fine_tune(split, schema, args.model, recipe, Path(args.out))
-    except (SetupError, LabelledSetError, SchemaError) as error:
-        print(error, file=sys.stderr)
-        return 1
-    return 0
+    fine_tune(split, schema, args.model, recipe, args.out)

@@ -1,6 +1,7 @@
 """An example as tensors, and its loss. The vision tower is frozen, so its work is done here once, not every epoch."""
 
 import inspect
+import re
 from typing import Any
 
 import torch
@@ -13,12 +14,17 @@ from extraction.training.vlm.examples import Example
 
 Encoded = dict[str, Any]
 
+# A box is the only list in an answer, and a value's own quotes are escaped.
+_BOX = re.compile(r'(?<=[^\\]": \[)[\d, ]+')
+
 
 def encode(example: Example, network: Any, processor: Any) -> Encoded:
     """The engine's own inputs, followed by the answer. Nothing is ever truncated."""
     inputs = dict(encode_prompt(processor, example.prompt))
-    tokens = processor.tokenizer.encode(example.target, add_special_tokens=False)
-    answer = torch.tensor([[*tokens, end_tokens(network, processor.tokenizer)[0]]])
+    tokens = processor.tokenizer(example.target, add_special_tokens=False, return_offsets_mapping=True)
+    digits = {at for box in _BOX.finditer(example.target) for at in range(*box.span()) if example.target[at].isdigit()}
+    in_box = torch.tensor([*(end - 1 in digits for _, end in tokens["offset_mapping"]), False])
+    answer = torch.tensor([[*tokens["input_ids"], end_tokens(network, processor.tokenizer)[0]]])
     shape = inputs["input_ids"].shape
     if shape[1] + answer.shape[1] > context_length(network):
         raise SetupError(f"An example needs {shape[1] + answer.shape[1]:,} tokens, which is more than the model takes.")
@@ -31,16 +37,18 @@ def encode(example: Example, network: Any, processor: Any) -> Encoded:
     if "mm_encoder_outputs" in inspect.signature(network.forward).parameters:
         vision = _vision_features(network, inputs)
         inputs = {name: tensor for name, tensor in inputs.items() if not name.startswith("pixel_")}
-    return {"inputs": inputs, "vision": vision, "answer": answer[0]}
+    return {"inputs": inputs, "vision": vision, "answer": answer[0], "in_box": in_box}
 
 
-def answer_loss(network: Any, encoded: Encoded) -> torch.Tensor:
-    """Mean cross-entropy over the answer alone."""
+def answer_loss(network: Any, encoded: Encoded, box_weight: float) -> torch.Tensor:
+    """Mean cross-entropy over the answer alone, in which a box's digits count for `box_weight`."""
     encoded = send_to_device(encoded, network.device)
     vision = {"mm_encoder_outputs": {"image": ModelOutput(**encoded["vision"])}} if encoded["vision"] else {}
     answer = encoded["answer"]
     logits = network(**encoded["inputs"], **vision, use_cache=False, logits_to_keep=len(answer) + 1).logits
-    return torch.nn.functional.cross_entropy(logits[0, -len(answer) - 1 : -1].float(), answer.to(logits.device))
+    logits = logits[0, -len(answer) - 1 : -1].float().to(answer.device)
+    weights = torch.where(encoded["in_box"], box_weight, 1.0)
+    return torch.nn.functional.cross_entropy(logits, answer, reduction="none") @ weights / weights.sum()
 
 
 def _vision_features(network: Any, inputs: dict[str, torch.Tensor]) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Loop:
         accelerator: Accelerator,
     ) -> None:
         self.network, self.workspace, self.accelerator = network, workspace, accelerator
-        self.training, self.validation, self.batch = training, validation, recipe.batch
+        self.training, self.validation, self.recipe = training, validation, recipe
         self.steps_an_epoch = math.ceil(len(training) / recipe.batch)
         self.steps = recipe.epochs * self.steps_an_epoch
         self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -54,7 +54,7 @@ class Loop:
         for step in progress:
             epoch, position = divmod(step, self.steps_an_epoch)
             order = random.Random(epoch).sample(self.training, len(self.training))
-            self.losses.append(self._step(order[position * self.batch :][: self.batch]))
+            self.losses.append(self._step(order[position * self.recipe.batch :][: self.recipe.batch]))
             progress.set_postfix(loss=f"{self.losses[-1]:.3f}", refresh=False)
             if position + 1 == self.steps_an_epoch:
                 self._end_epoch(epoch + 1)
@@ -80,7 +80,7 @@ class Loop:
     def _mean_loss(self, names: Sequence[str]) -> float:
         total = 0.0
         for name in names[self.accelerator.process_index :: self.accelerator.num_processes]:
-            loss = answer_loss(self.network, self.workspace.load(name)) / len(names)
+            loss = answer_loss(self.network, self.workspace.load(name), self.recipe.box_weight) / len(names)
             if loss.requires_grad:
                 loss.backward()
             total += loss.item()

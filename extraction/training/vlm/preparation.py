@@ -7,7 +7,9 @@ from accelerate import Accelerator
 from tqdm import tqdm
 
 from extraction.documents import Refused, open_pages
+from extraction.engines.generative.network import sees_one_tile
 from extraction.engines.generative.settings import box_convention
+from extraction.engines.generative.view import view_of
 from extraction.labelled_set import LabelledSetError
 from extraction.pipeline import Extractor
 from extraction.schema import Schema
@@ -27,7 +29,7 @@ def prepare(
     accelerator: Accelerator,
 ) -> list[str]:
     """Encode each document that an earlier start did not, and return the names of all their examples."""
-    convention, extractor = box_convention(network.config.model_type), Extractor()
+    convention, trim, extractor = box_convention(network.config.model_type), sees_one_tile(processor), Extractor()
     named = {f"{side}-{number}": source for number, source in enumerate(sources)}
     mine = list(named)[accelerator.process_index :: accelerator.num_processes]
     quiet = not (mine and accelerator.is_main_process)
@@ -36,7 +38,9 @@ def prepare(
             continue
         source = named[name]
         try:
-            pages = [extractor.upright(page) for page in open_pages(source.path.read_bytes())]
+            pages = [
+                view_of(extractor.upright(page), convention, trim) for page in open_pages(source.path.read_bytes())
+            ]
         except Refused as refusal:
             raise LabelledSetError(f"{source.path}: {refusal}") from refusal
         parts: list[str] = []

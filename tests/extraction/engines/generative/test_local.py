@@ -37,8 +37,9 @@ def test_a_page_is_not_shrunk_whatever_the_checkpoint_asks(vision_model):
     from extraction.engines.generative.network import encode_prompt
 
     prompt = image_prompt(SCHEMA.fields, [Image.new("L", (1654, 2339))], X_FIRST)
-    inputs = encode_prompt(load("vlm", vision_model).model.processor, prompt)
-    assert inputs["mm_token_type_ids"].sum() == 52 * 73
+    engine = load("vlm", vision_model)
+    assert encode_prompt(engine.model.processor, prompt)["mm_token_type_ids"].sum() == 52 * 73
+    assert not engine.trim
 
 
 def test_fields_past_the_token_limit_are_abstained_on(vision_model, monkeypatch):
@@ -69,6 +70,23 @@ def test_smolvlm_reads_a_surname():
     fetch("vlm", name)
     page, _ = draw_form("Okafor", "104", size=(1000, 250))
     assert load("vlm", name).propose([read_page(page)], SCHEMA)["name"].value == "Okafor"
+
+
+@pytest.mark.slow
+def test_smolvlm_with_one_tile_reads_a_surname_on_a_mostly_blank_page(tmp_path):
+    from extraction.engines.generative.weights import fetch_weights
+
+    settings = "preprocessor_config.json"
+    folder = fetch_weights("vlm", "HuggingFaceTB/SmolVLM-256M-Instruct", has_gpu=False).folder
+    for file in folder.iterdir():
+        if file.name != settings:
+            (tmp_path / file.name).symlink_to(file)
+    (tmp_path / settings).write_text(
+        json.dumps(json.loads((folder / settings).read_text()) | {"do_image_splitting": False})
+    )
+    engine, (page, _) = load("vlm", str(tmp_path)), draw_form("Okafor", "104", size=(1654, 2339))
+    assert engine.trim
+    assert engine.propose([read_page(page)], SCHEMA)["name"].value == "Okafor"
 
 
 @pytest.mark.slow

@@ -1,17 +1,17 @@
 """Qwen3-VL's real classes, at a tiny size, through training, saving, loading and extraction."""
 
-import argparse
 import json
 import subprocess
 import sys
 
 import pytest
 
+from extraction.commands import train
 from extraction.engines.generative import load
 from extraction.engines.generative.boxes import X_FIRST
+from extraction.engines.generative.view import View
 from extraction.errors import SetupError
 from extraction.labelled_set import LabelledDocument, write_labels
-from extraction.training.vlm import add_arguments, train
 from extraction.training.vlm.examples import examples
 from tests.extraction.engines.generative.forms import SCHEMA, draw_form, read_page
 from tests.extraction.engines.generative.real_server import transformers_serve
@@ -39,9 +39,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def fine_tune(folder, base):
     def run(out, options):
-        add_arguments(parser := argparse.ArgumentParser())
-        parser.set_defaults(sets=[folder], out=out, schema=folder / "schema.json", model=str(base), learning_rate=0.005)
-        return train(parser.parse_args(options.split()))
+        paths = [str(folder), f"--out={out}", f"--schema={folder / 'schema.json'}", f"--model={base}"]
+        return train.main([*paths, "--engine=vlm", "--learning-rate=0.005", *options.split()])
 
     return run
 
@@ -105,7 +104,7 @@ def test_the_loss_from_cached_features_is_the_models_own_on_the_answer_alone(bas
 
     model = load("vlm", str(base)).model
     page, labels = FORMS[0]
-    [example] = examples(SCHEMA, LabelledDocument("a.png", labels), [page, FORMS[1][0]], X_FIRST)
+    [example] = examples(SCHEMA, LabelledDocument("a.png", labels), [View(page), View(FORMS[1][0])], X_FIRST)
     encoded = encode(example, model.network, model.processor)
     assert "pixel_values" not in encoded["inputs"]
 
@@ -119,7 +118,14 @@ def test_the_loss_from_cached_features_is_the_models_own_on_the_answer_alone(bas
     taught[0, : encode_prompt(model.processor, example.prompt)["input_ids"].shape[1]] = -100
     taught[0, -1] = -100  # The template's line break, after the end of the turn.
     expected = model.network(**whole.to(model.network.device), labels=taught).loss
-    assert answer_loss(model.network, encoded).item() == pytest.approx(expected.item(), rel=1e-5)
+    assert answer_loss(model.network, encoded, 1).item() == pytest.approx(expected.item(), rel=1e-5)
+
+    boxes = [entry["bbox_2d"] or [] for entry in json.loads(example.target).values()]
+    digits = model.processor.tokenizer.decode(encoded["answer"][encoded["in_box"]])
+    assert "".join(filter(str.isdigit, digits)) == "".join(str(edge) for box in boxes for edge in box)
+    taught[0, -len(encoded["answer"]) - 1 : -1][encoded["in_box"]] = -100
+    without_boxes = model.network(**whole, labels=taught).loss
+    assert answer_loss(model.network, encoded, 0).item() == pytest.approx(without_boxes.item(), rel=1e-5)
 
 
 def test_an_interrupted_run_resumes_to_the_same_model(fine_tune, tmp_path, monkeypatch, capsys):
