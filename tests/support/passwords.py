@@ -1,7 +1,9 @@
 import base64
+import time
 
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
 from django.contrib.auth.hashers import Argon2PasswordHasher
-from django_otp.oath import totp
 
 PASSWORD = "three unrelated words"
 
@@ -12,4 +14,4 @@ class QuickArgon2(Argon2PasswordHasher):
 
 def app_code(key: str, drift=0) -> str:
     """What an authenticator app shows, given the key as the enrolment page prints it."""
-    return f"{totp(base64.b32decode(key.replace(' ', '')), drift=drift):06d}"
+    return TOTP(base64.b32decode(key.replace(" ", "")), 6, SHA1(), 30).generate(time.time() + 30 * drift).decode()
