@@ -67,3 +67,23 @@ class User(AbstractBaseUser):
         return salted_hmac(
             str(self.session_generation), super().get_session_auth_hash(), algorithm="sha256"
         ).hexdigest()
+
+
+class Authenticator(models.Model):
+    """A person's authenticator app. `second_factor` seals its key."""
+
+    user = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="+")
+    sealed_key = models.TextField()
+    # The half-minute whose code was last used. No code from then or before works again.
+    last_step = models.PositiveBigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Authenticator of account {self.pk}"
+
+
+class RecoveryCode(models.Model):
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"Recovery code of account {self.user_id}"

@@ -77,6 +77,16 @@ def give_temporary_password(user: User, actor: Actor) -> str:
 
 
 @transaction.atomic
+def enrol(user: User, sealed_key: str, code: str, actor: Actor) -> list[str]:
+    """Returns their recovery codes, or none if the code is wrong."""
+    if not second_factor.enrol(user, sealed_key, code):
+        return []
+    codes = second_factor.new_recovery_codes(user)
+    record("account.second_factor_enrolled", actor, subject=subject_of(user))
+    return codes
+
+
+@transaction.atomic
 def reset_second_factor(user: User, actor: Actor) -> None:
     second_factor.forget(user)
     _end_sessions(user)

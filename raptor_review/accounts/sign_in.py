@@ -1,6 +1,5 @@
 """Signing in, step by step. Nobody is signed in until the last step, so no other code need ask how far they got."""
 
-import base64
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import wraps
@@ -14,7 +13,6 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
-from django_otp.plugins.otp_totp.models import TOTPDevice, default_key
 
 from audit.trail import Actor, record
 from raptor_review.accounts import lockout, people, second_factor
@@ -36,7 +34,8 @@ class Progress:
     destination: str
     proofs: list[str]
     steps: list[str]
-    new_key: str
+    # For the app that they may have to set up.
+    sealed_key: str
 
 
 Step = Callable[[HttpRequest, User, Progress], HttpResponse]
@@ -67,8 +66,8 @@ def begin(request: HttpRequest, user: User, proof: str, steps: list[str], destin
     if not url_has_allowed_host_and_scheme(destination, None) or not destination.startswith("/"):
         destination = settings.LOGIN_REDIRECT_URL
     request.session.cycle_key()
-    now = timezone.now().timestamp()
-    progress = Progress(user.pk, user.get_session_auth_hash(), now, destination, [proof], steps, default_key())
+    now, key = timezone.now().timestamp(), second_factor.new_sealed_key()
+    progress = Progress(user.pk, user.get_session_auth_hash(), now, destination, [proof], steps, key)
     return redirect(_carry_on(request, user, progress))
 
 
@@ -146,26 +145,15 @@ def code(request: HttpRequest, user: User, progress: Progress) -> HttpResponse:
 def enrol(request: HttpRequest, user: User, progress: Progress) -> HttpResponse:
     if second_factor.is_enrolled(user):
         return redirect("accounts:login")
-    device = TOTPDevice(user=user, name="authenticator", key=progress.new_key, confirmed=False)
     form = CodeForm(request.POST or None)
     if form.is_valid():
-        with transaction.atomic():
-            if device.verify_token(form.cleaned_data["code"]):
-                device.confirmed = True
-                device.save()
-                codes = second_factor.new_recovery_codes(user)
-                record("account.second_factor_enrolled", Actor(user.username, "web"), subject=people.subject_of(user))
-        if device.confirmed:
+        if codes := people.enrol(user, progress.sealed_key, form.cleaned_data["code"], Actor(user.username, "web")):
             onward = redirect(_passed(request, user, progress, "authenticator")).url
             return render(request, "accounts/recovery_codes.html", {"codes": codes, "onward": onward})
-        second_factor.forget(user)  # django-otp saves the device even when its code is wrong
         form.add_error("code", _WRONG_CODE)
-    key = base64.b32encode(device.bin_key).decode()
-    context = {
-        "form": form,
-        "qr_code": segno.make(device.config_url).svg_data_uri(scale=4, light="white"),
-        "key": " ".join(key[start : start + 4] for start in range(0, len(key), 4)),
-    }
+    invitation = second_factor.invitation(user, progress.sealed_key)
+    qr_code = segno.make(invitation.address).svg_data_uri(scale=4, light="white")
+    context = {"form": form, "qr_code": qr_code, "key": invitation.text}
     return render(request, "accounts/enrol.html", context)
 
 

@@ -9,15 +9,7 @@ from csp.constants import NONE, SELF
 
 from raptor_review.settings import base, environment
 
-INSTALLED_APPS = [
-    *base.INSTALLED_APPS,
-    "axes",
-    "csp",
-    "django_otp",
-    "django_otp.plugins.otp_static",
-    "django_otp.plugins.otp_totp",
-    "knox",
-]
+INSTALLED_APPS = [*base.INSTALLED_APPS, "axes", "csp", "knox"]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -73,9 +65,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
 ]
 REQUIRE_MFA = environment.flag("REQUIRE_MFA", True)
-OTP_TOTP_ISSUER = "RAPTOR Review"
-# Wrong codes count towards the same lock-out as wrong passwords. A second brake would refuse right ones unexplained.
-OTP_TOTP_THROTTLE_FACTOR = OTP_STATIC_THROTTLE_FACTOR = 0
 
 IDLE_SECONDS = 15 * 60
 SESSION_COOKIE_AGE = 12 * 3600

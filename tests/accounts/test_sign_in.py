@@ -1,4 +1,7 @@
+import base64
+
 import pytest
+from django.apps import apps
 from django.test import Client
 
 from audit.models import Entry
@@ -185,3 +188,32 @@ def test_signing_out_is_recorded(client):
     client.post("/accounts/logout/")
     assert not is_in(client)
     assert last("account.signed_out").actor == "ann"
+
+
+def test_the_database_holds_no_key_and_no_recovery_code_even_half_way_through(client, ann, settings):
+    settings.REQUIRE_MFA = True
+    step = give_password(client, people.give_temporary_password(ann, ADMIN)).url
+    key = client.get(step).context["key"].replace(" ", "")
+    codes = client.post(step, {"code": app_code(key)}).context["codes"]
+    stored = str([list(model._default_manager.values()) for model in apps.get_models()]) + str(client.session.load())
+    raw = base64.b32decode(key)
+    assert "signing_in" in stored
+    for secret in (key, raw.hex(), base64.b64encode(raw).decode(), *(code.replace("-", "") for code in codes)):
+        assert secret not in stored
+
+
+@pytest.mark.parametrize(("changed", "works"), [("SECRET_KEY", True), ("AUDIT_SIGNING_KEY", False)])
+def test_an_app_outlasts_a_new_session_secret_and_another_sites_key_lets_nobody_in(
+    client, enrolled, settings, caplog, changed, works
+):
+    setattr(settings, changed, "ab" * 32)
+    assert give_password(client).url == "/accounts/login/code/"
+    give_code(client, app_code(enrolled[0], drift=1))
+    assert (is_in(client), "another RAPTOR_AUDIT_KEY" in caplog.text) == (works, not works)
+
+
+@pytest.mark.parametrize("drift", [-3, 3])
+def test_a_code_from_minutes_away_does_not_enrol(client, settings, drift):
+    settings.REQUIRE_MFA = True
+    key = client.get(step := give_password(client).url).context["key"]
+    assert "That code is wrong" in client.post(step, {"code": app_code(key, drift)}).text
