@@ -42,10 +42,6 @@ class Entry(models.Model):
     def patient_facts(self) -> dict[str, Any]:
         return orjson.loads(self.patient_values)["values"] if self.patient_values else {}
 
-    @property
-    def is_erased(self) -> bool:
-        return bool(self.values_hash) and self.patient_values is None
-
 
 class Head(models.Model):
     """The chain's last entry. Writers queue on this one row, so the chain cannot fork."""

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from audit.chain import Link, digest, json_text, salted
@@ -66,9 +67,9 @@ def record(
     return entry
 
 
-def erase_values(subject: str, actor: Actor, *, before: int) -> None:
-    """Blank the patient values of a subject's entries up to, but not at, `before`. A tombstone lists them."""
-    entries = Entry.objects.filter(subject=subject, sequence__lt=before, patient_values__isnull=False)
+def erase_values(entries: QuerySet[Entry], actor: Actor, *, subject: str) -> None:
+    """Blank these entries' patient values. A tombstone, filed under `subject`, lists them."""
+    entries = entries.filter(patient_values__isnull=False)
     with transaction.atomic():
         if sequences := list(entries.values_list("sequence", flat=True)):
             entries.update(patient_values=None)

@@ -12,15 +12,18 @@ from raptor_review.configuration.auto_accept import stop_auto_accept
 from raptor_review.configuration.model_files import forget_deleted_models
 from raptor_review.configuration.model_in_use import ModelChoice, model_in_use, promotions, starting_model
 from raptor_review.configuration.models import ModelVersion, Promotion
+from raptor_review.exports.training.files import holding_an_erasure
 from raptor_review.jobs.queue import enqueue
 from raptor_review.learning.comparing import rows_of
 from raptor_review.learning.models import Run
+from raptor_review.learning.runs import stop
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Conflict
 from raptor_review.referrals.workflow.errors import writing
 
 MOST_READ_AGAIN = 200
+ERASER = Actor("system:erasure", "worker")
 
 
 def doubt_about(run: Run) -> str:
@@ -80,6 +83,16 @@ def delete(run: Run, actor: Actor) -> None:
     transaction.on_commit(forget_deleted_models)
     ModelVersion.objects.filter(pk=model.pk).update(archive="", deleted_at=timezone.now())
     record("model.deleted", actor, subject=model.subject)
+
+
+def retire_erased_models() -> None:
+    """Weights are patient data, so a model that learnt from an erased document goes with it."""
+    for run in Run.objects.filter(export__in=holding_an_erasure(), model__deleted_at=None):
+        if run.in_progress:
+            stop(run, ERASER)
+        if run.model == model_in_use(run.model.referral_type).stored:
+            roll_back(run, f"{run} learnt from a document that has been erased.", ERASER)
+        delete(run, ERASER)
 
 
 def read_waiting_again(referral_type: str, actor: Actor) -> int:

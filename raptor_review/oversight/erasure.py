@@ -3,41 +3,36 @@
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from audit.models import Entry
 from audit.trail import erase_values, record
 from raptor_review.accounts.roles import Permission, may
-from raptor_review.configuration.models import ModelVersion
-from raptor_review.exports.models import TrainedModel
 from raptor_review.exports.training.files import discard_exports_holding
+from raptor_review.learning.promotion import retire_erased_models
+from raptor_review.oversight.holders import referrals_holding, refusals_holding, signed_off_with
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals import workflow
-from raptor_review.referrals.models import AttentionItem, Document, Referral
+from raptor_review.referrals.models import Document
 from raptor_review.referrals.workflow import Move, Person
 
-
-def referrals_holding(document: Document) -> QuerySet[Referral]:
-    return Referral.objects.filter(sources__document=document).order_by("id")
-
-
-def refusals_holding(document: Document) -> QuerySet[AttentionItem]:
-    """The items on the needs-attention list that this was the file of, or the email."""
-    return AttentionItem.objects.filter(Q(document=document) | Q(email=document)).order_by("id")
+# An erasure is one transaction, and nobody can save anything until it ends.
+MOST_HOLDERS = 200
 
 
-def models_holding(document: Document) -> list[str]:
-    """The names of the models that were trained on it, but for those whose weights have been deleted here."""
-    trained = TrainedModel.objects.filter(export__referrals__referral__in=referrals_holding(document))
-    deleted = set(map(str, ModelVersion.objects.exclude(deleted_at=None)))
-    return [name for name in dict.fromkeys(trained.values_list("name", flat=True)) if name not in deleted]
+def obstacle(document: Document) -> str:
+    """Why it cannot be erased, if it cannot."""
+    if document.erased_at:
+        return "This document has already been erased."
+    if (count := document.sources.count() + refusals_holding(document).count()) > MOST_HOLDERS:
+        return f"This file is in {count:,} referrals or refused items. An erasure can reach at most {MOST_HOLDERS}."
+    return ""
 
 
 @transaction.atomic
 def ask(document: Document, reason: str, admin: Person) -> Erasure:
     _check_role(admin)
-    document = Document.objects.select_for_update(no_key=True).get(pk=document.pk)
+    document = _erasable(document)
     if document.erasures.exclude(outcome=Erasure.Outcome.DECLINED).exists():
         raise ValidationError("Someone has already asked for this document to be erased.")
     erasure = Erasure.objects.create(document=document, reason=reason, asked_by=admin.user)
@@ -59,17 +54,23 @@ def agree(erasure: Erasure, admin: Person) -> None:
     if not may(erasure.asked_by, Permission.ERASE):
         raise ValidationError("Whoever asked for this is no longer an admin. Decline it, and ask again.")
     _decide(erasure, Erasure.Outcome.ERASED, admin)
-    document = erasure.document
+    document = _erasable(erasure.document)
     # This comes first, since the workflow's entries lock the trail, and that lock is always the last.
-    discard_exports_holding(list(referrals_holding(document).values_list("pk", flat=True)))
+    discard_exports_holding(list(signed_off_with(document).values_list("pk", flat=True)))
     erased = workflow.erase(document, admin.actor)
     Erasure.objects.filter(pk=erasure.pk).update(files_left=erased.files)
-    for subject in _record("erasure.agreed", erasure, admin):
+    # An email goes with the file that it carried, which answers any request about the email itself.
+    for overtaken in Erasure.objects.filter(outcome=Erasure.Outcome.WAITING).exclude(document__erased_at=None):
+        _decide(overtaken, Erasure.Outcome.ERASED, admin)
+    subjects = _record("erasure.agreed", erasure, admin)
+    for subject in subjects:
         # The workflow's own entry says what a referral is left with, so it is spared.
         entries = Entry.objects.filter(subject=subject)
         spared = entries.filter(action=Move.ERASE).last() or entries.latest("sequence")
-        erase_values(subject, admin.actor, before=spared.sequence)
+        erase_values(entries.filter(sequence__lt=spared.sequence), admin.actor, subject=subject)
+    erase_values(Entry.objects.filter(pk__in=erased.searches), admin.actor, subject=subjects[0])
     transaction.on_commit(remove_erased_files, robust=True)
+    transaction.on_commit(retire_erased_models, robust=True)
 
 
 def remove_erased_files() -> None:
@@ -83,6 +84,14 @@ def remove_erased_files() -> None:
             # The write-ahead log still holds the rows as they were.
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _erasable(document: Document) -> Document:
+    """Locked, and as it is now."""
+    document = Document.objects.select_for_update(no_key=True).get(pk=document.pk)
+    if sentence := obstacle(document):
+        raise ValidationError(sentence)
+    return document
 
 
 def _check_role(admin: Person) -> None:
@@ -108,6 +117,7 @@ def _record(action: str, erasure: Erasure, admin: Person) -> list[str]:
     }
     subjects = [str(referral.pk) for referral in referrals_holding(document)]
     subjects += [item.subject for item in refusals_holding(document)]
-    for subject in subjects or [f"document-{document.pk}"]:
+    subjects = subjects or [f"document-{document.pk}"]
+    for subject in subjects:
         record(action, admin.actor, subject=subject, details=details)
     return subjects

@@ -5,6 +5,7 @@ from django.core.management import call_command
 from audit import checkpoints
 from audit.chain import Tampered
 from raptor_review.celery import every
+from raptor_review.learning.promotion import retire_erased_models
 from raptor_review.oversight import erasure
 
 logger = logging.getLogger(__name__)
@@ -26,4 +27,6 @@ def clear_ended_sessions() -> None:
 
 @every(600)
 def finish_erasures() -> None:
+    """Whatever a crash, or an outage, kept from following an erasure's commit."""
+    retire_erased_models()
     erasure.remove_erased_files()

@@ -6,7 +6,7 @@ from django.utils import timezone
 from audit.trail import Actor, record
 from extraction.schema import Schema
 from raptor_review.configuration.model_in_use import model_in_use, promotions
-from raptor_review.configuration.models import AutoAccept
+from raptor_review.configuration.models import AutoAccept, SchemaVersion
 from raptor_review.configuration.site import site_settings
 from raptor_review.referrals.bounds import BOUNDS, still_needed
 from raptor_review.referrals.models import Prediction
@@ -19,7 +19,9 @@ def version_in_use(schema: Schema) -> str:
     promotion = promotions(schema.name).first()
     if stored := model_in_use(schema.name).stored:
         return stored.version
-    readings = Prediction.objects.filter(referral__schema_version__name=schema.name).order_by("-id")
+    # As a list, so that a type which was never used costs no search through every reading.
+    versions = list(SchemaVersion.objects.filter(name=schema.name).values_list("pk", flat=True))
+    readings = Prediction.objects.filter(referral__schema_version__in=versions).order_by("-id")
     since = readings.filter(at__gt=promotion.at) if promotion else readings
     return since.values_list("model_version", flat=True).first() or ""
 

@@ -18,6 +18,8 @@ from raptor_review.referrals.search import search
 
 PAGE_SIZE = 30
 RARE = 500
+# A spot check asks for every field, which would bury the ones that are in doubt.
+ONLY_SPOT_CHECKED = [Reason.SPOT_CHECK]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ def narrowed(
         referrals = referrals.filter(schema_version__name=kind)
     # SQLite has no containment test for JSON. No reason's name is part of another's, so its text will do.
     if field:
-        flags = _doubted().filter(key=field)
+        flags = FieldState.objects.filter(is_open=True, key=field).exclude(reasons=ONLY_SPOT_CHECKED)
         referrals = _having(referrals, flags.filter(reasons__icontains=reason) if reason else flags)
     elif reason:
         referrals = referrals.filter(open_reasons__icontains=reason)
@@ -93,15 +95,12 @@ def open_counts() -> Counter[str]:
 def flag_counts() -> dict[str, Counter[Reason | None]]:
     """For each field's key, how many open referrals wait on it for each reason and, under None, in all."""
     counts: dict[str, Counter[Reason | None]] = {}
-    flags = _doubted().filter(referral__status__in=OPEN)
-    for key, reasons, count in flags.values_list("key", "reasons").annotate(Count("pk")):
-        counts.setdefault(key, Counter()).update(dict.fromkeys([None, *map(Reason, reasons)], count))
+    # Few closed referrals have flags, and none that is signed off. Leaving those out reads only the flags' own index.
+    flags = FieldState.objects.filter(is_open=True).exclude(referral__in=Referral.objects.filter(status__in=CLOSED))
+    for key, reasons, count in flags.values_list("key", "reasons").annotate(Count("referral")):
+        if reasons != ONLY_SPOT_CHECKED:
+            counts.setdefault(key, Counter()).update(dict.fromkeys([None, *map(Reason, reasons)], count))
     return counts
-
-
-def _doubted() -> QuerySet[FieldState]:
-    """A spot check asks for every field, which would bury the ones that are in doubt."""
-    return FieldState.objects.filter(is_open=True).exclude(reasons=[Reason.SPOT_CHECK])
 
 
 def _having(referrals: QuerySet[Referral], flags: QuerySet[FieldState]) -> QuerySet[Referral]:

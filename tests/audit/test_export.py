@@ -17,6 +17,7 @@ from audit import checkpoints
 from audit.chain import Tampered
 from audit.export import export
 from audit.export_check import verify_file
+from audit.models import Entry
 from audit.reading import Filter
 from audit.signing import own_public_key, own_public_key_pem
 from audit.trail import Actor, erase_values, record
@@ -56,7 +57,7 @@ def test_patient_values_are_left_out_unless_asked_for_and_it_verifies_either_way
 
 
 def test_an_export_verifies_after_an_erasure_and_holds_none_of_its_values():
-    erase_values("r1", ADMIN, before=11)
+    erase_values(Entry.objects.filter(subject="r1", sequence__lt=11), ADMIN, subject="r1")
     lines = exported(patient_values=True)
     assert verify(lines).entries == 12
     assert re.findall(r"Zoë (\d+)", b"".join(lines).decode()) == ["2", "3", "5", "6", "8", "9"]

@@ -79,8 +79,8 @@ def test_the_database_refuses_to_change_the_trail(statement):
 def test_erased_values_leave_a_tombstone_and_a_chain_that_verifies():
     for subject in ("misfiled", "other", "misfiled"):
         record("a", ANN, subject=subject, patient_values={"name": subject})
-    erase_values("misfiled", ANN, before=4)
-    assert [entry.is_erased for entry in Entry.objects.all()] == [True, False, True, False]
+    erase_values(Entry.objects.filter(subject="misfiled"), ANN, subject="misfiled")
+    assert [entry.patient_facts for entry in Entry.objects.all()] == [{}, {"name": "other"}, {}, {}]
     assert Entry.objects.get(action=TOMBSTONE).facts == {"entries": [1, 3]}
     assert verify_database()[0].sequence == 4
 

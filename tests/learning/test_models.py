@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.core.files.base import ContentFile
@@ -9,19 +10,32 @@ from extraction.errors import SetupError
 from raptor_review.configuration.model_in_use import ModelChoice, model_in_use
 from raptor_review.configuration.models import Promotion
 from raptor_review.exports.training import patients
+from raptor_review.exports.training.building import note_model
 from raptor_review.jobs.models import Job
 from raptor_review.learning import promotion, runs, sets, working
 from raptor_review.learning.commands import CommandFailed, run_command
 from raptor_review.learning.models import Run
 from raptor_review.oversight import erasure
+from raptor_review.oversight.holders import models_holding
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Action, Status
 from raptor_review.referrals.workflow import Choice, Conflict, Invalid
+from raptor_review.settings.storage import backend
 from tests.learning.made import ADMIN, SCHEMA, SMALL, finished_model, numbers_in, read
 from tests.support.factories import make_form, make_person
+from tests.support.servers import S3
 
 pytestmark = pytest.mark.django_db
 CORRECTED = [Choice("egfr", Action.CORRECT, "85")]
+
+
+@pytest.fixture
+def bucket(settings, monkeypatch):
+    with S3() as server:
+        for name, value in (variables := server.new_bucket()).items():
+            monkeypatch.setenv(f"RAPTOR_{name}", value)
+        settings.STORAGES = settings.STORAGES | {"default": backend(variables["S3_URL"])}
+        yield
 
 
 def in_use(name="colorectal"):
@@ -64,9 +78,12 @@ def test_a_model_that_is_worse_or_not_compared_with_the_one_in_use_needs_a_reaso
         assert (in_use(), Promotion.objects.first().reason) == (run.model, "It reads the new form.")
 
 
+@pytest.mark.parametrize("place", ["disk", "bucket"])
 def test_any_machine_can_load_a_model_but_not_one_that_has_changed_or_been_deleted(
-    tmp_path, settings, django_capture_on_commit_callbacks
+    tmp_path, settings, django_capture_on_commit_callbacks, place, request
 ):
+    if place == "bucket":
+        request.getfixturevalue("bucket")
     kept, changed = finished_model(tmp_path), finished_model(tmp_path)
     settings.DATA_DIR = tmp_path / "another machine"
     ModelChoice(kept.model).fetch()
@@ -80,24 +97,43 @@ def test_any_machine_can_load_a_model_but_not_one_that_has_changed_or_been_delet
     assert not list(settings.DATA_DIR.rglob("manifest.json"))
 
 
-def test_erasure_and_the_look_up_name_the_models_that_hold_a_patient(tmp_path, client):
-    referral, (asker, agreer) = read(Status.VERIFIED), (make_person("admin"), make_person("admin"))
-    used, spare, document = finished_model(tmp_path), finished_model(tmp_path), referral.sources.get().document
-    promotion.promote(used, "", ADMIN)
-    assert [str(e.trained.get()) for e in patients.look_up(referral.patient_id, ADMIN).exports] == [
-        str(spare),
-        str(used),
-    ]
-    erasure.agree(erasure.ask(document, "wrong_patient", asker), agreer)
+def test_the_models_that_learnt_from_a_document_go_when_it_is_erased(
+    tmp_path, client, settings, django_capture_on_commit_callbacks
+):
+    settings.DATA_DIR, (asker, agreer) = tmp_path, (make_person("admin"), make_person("admin"))
+    promotion.promote(earlier := finished_model(tmp_path), "", ADMIN)
+    referral = read(Status.VERIFIED)
+    replaced, used, compared = (finished_model(tmp_path) for _ in range(3))
+    for run in (replaced, used):
+        promotion.promote(run, "It reads the new form.", ADMIN)
+    runs.compare_again(compared, ADMIN)
+    note_model(used.export, "Trained elsewhere", ADMIN)
+    unpacked, document = Path(ModelChoice(used.model).fetch()), referral.sources.get().document
+    assert patients.look_up(referral.patient_id, ADMIN).exports == [compared.export, used.export, replaced.export]
     client.force_login(agreer.user)
-    assert f"{used}, {spare}." in client.get(f"/erasures/documents/{document.pk}/").text
+    assert f"{replaced}, {used}, {compared}, Trained" in client.get(f"/erasures/documents/{document.pk}/").text
+
+    with django_capture_on_commit_callbacks(execute=True):
+        erasure.agree(erasure.ask(document, "wrong_patient", asker), agreer)
+    assert (in_use(), unpacked.exists(), runs.unattended().exists()) == (earlier.model, False, False)
+    kept = [default_storage.exists(run.model.archive.name) for run in (earlier, replaced, used, compared)]
+    assert kept == [True, False, False, False]
+    assert models_holding(document) == ["Trained elsewhere"]
+    assert f"{used} learnt from a document that has been erased." in client.get("/models/").text
+
+
+def test_an_opt_out_leaves_a_model_for_an_admin_to_replace(tmp_path, client):
+    referral = read(Status.VERIFIED)
+    used, spare = finished_model(tmp_path), finished_model(tmp_path)
+    promotion.promote(used, "", ADMIN)
+    patients.opt_out([referral.patient_id], ADMIN)
+    promotion.retire_erased_models()
+    client.force_login(make_person("admin").user)
     assert "replace it" in client.get("/models/").text
-    with pytest.raises(Conflict, match="erased"):
+    with pytest.raises(Conflict, match="opted out"):
         promotion.promote(spare, "All the same.", ADMIN)
     with pytest.raises(Conflict, match="in use"):
         promotion.delete(used, ADMIN)
-    promotion.delete(spare, ADMIN)
-    assert erasure.models_holding(document) == [str(used)]
 
 
 def test_reading_again_after_a_promotion_leaves_decisions_claims_and_spot_checks_alone():

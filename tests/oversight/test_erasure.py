@@ -16,7 +16,8 @@ from raptor_review.oversight import erasure
 from raptor_review.oversight.integrity import problems
 from raptor_review.oversight.models import Erasure
 from raptor_review.referrals import workflow
-from raptor_review.referrals.models import Action, AttentionItem, Document, Status
+from raptor_review.referrals.models import Action, AttentionItem, Document, Referral, Source, Status
+from raptor_review.referrals.search import SEARCHED, search, with_reference
 from raptor_review.referrals.workflow import Choice, Origin, Person
 from tests.support.factories import make_form, make_person, make_referral, make_user
 
@@ -61,7 +62,7 @@ def test_two_admins_erase_a_document_and_the_chain_still_verifies(client, adam, 
         assert not any(NAME.encode() in file.read_bytes() for file in database.parent.glob(f"{database.name}*"))
     tombstone = Entry.objects.get(action="erasure.agreed")
     assert (tombstone.actor, tombstone.facts["asked_by"], tombstone.facts["sha256"]) == ("bea", "adam", document.sha256)
-    assert not any(entry.is_erased for entry in Entry.objects.filter(subject=str(other.pk)))
+    assert all(entry.patient_values for entry in Entry.objects.filter(subject=str(other.pk)).exclude(values_hash=""))
     call_command("audit_integrity", stdout=StringIO())
 
 
@@ -131,3 +132,50 @@ def test_a_training_export_that_holds_the_document_is_withdrawn(asked, misfiled)
     export.referrals.create(referral=misfiled, patient="a pseudonym")
     erasure.agree(asked, make_person("admin"))
     assert TrainingExport.objects.get().status == TrainingExport.Status.WITHDRAWN
+
+
+def test_an_export_stays_if_the_document_came_after_the_last_sign_off(adam):
+    referral = make_referral("verified")
+    export = TrainingExport.objects.create(selection={}, status=TrainingExport.Status.READY)
+    export.referrals.create(referral=referral, patient="a pseudonym")
+    stored = workflow.store_file(make_form().to_bytes(), "late.tif", "image/tiff")
+    workflow.attach(referral, [stored], Origin(Actor("ann", "web")))
+    request = erasure.ask(Document.objects.get(sha256=stored.sha256), "wrong_patient", Person(adam))
+    erasure.agree(request, make_person("admin"))
+    assert TrainingExport.objects.get().status == TrainingExport.Status.READY
+
+
+def test_the_searches_that_would_have_found_the_patient_are_blanked_and_no_others(asked, misfiled):
+    ann, number, everyone = Actor("ann", "web"), misfiled.patient_id, Referral.objects.all()
+    # Grace is what the model read, before it was corrected.
+    theirs = [NAME.upper(), f"jo {NAME[:4]}", f"{NAME}, Grace", f"{number[:3]} {number[3:6]} {number[6:]}", number[:7]]
+    others = ["Grace Murphy", "9434765919", "?"]
+    for text in (*theirs, *others):
+        search(everyone, text, ann)
+    misfiled.receipts.update(reference="GP/4471")
+    with_reference(everyone, "GP/4471", ann)
+    erasure.agree(asked, make_person("admin"))
+    assert [text for entry in Entry.objects.filter(action=SEARCHED) for text in entry.patient_facts.values()] == others
+    call_command("audit_verify", stdout=StringIO())
+
+
+def test_a_request_about_an_email_ends_when_the_file_that_it_carried_is_erased(asked, misfiled, adam):
+    email = workflow.keep_document(workflow.store_file(b"Subject: Referral", "a.eml", "message/rfc822"))
+    misfiled.receipts.update(email=email)
+    about_the_email = erasure.ask(email, "wrong_service", Person(adam))
+    erasure.agree(asked, make_person("admin"))
+    assert Erasure.objects.get(pk=about_the_email.pk).outcome == Erasure.Outcome.ERASED
+    with pytest.raises(ValidationError, match="already been erased"):
+        erasure.ask(email, "wrong_service", Person(adam))
+
+
+def test_a_file_in_very_many_referrals_is_shown_a_page_at_a_time_and_cannot_be_erased(client, adam, misfiled):
+    shared, like = misfiled.sources.get().document, ("schema_version_id", "received_at", "deadline")
+    copies = [Referral(**{name: getattr(misfiled, name) for name in like}) for _ in range(erasure.MOST_HOLDERS)]
+    Source.objects.bulk_create(Source(referral=one, document=shared) for one in Referral.objects.bulk_create(copies))
+    address = f"/erasures/documents/{shared.pk}/"
+    page = client.get(address).text
+    assert ("Page 1 of 5" in page, "is in 201 referrals" in page, "Ask a second admin" in page) == (True, True, False)
+    assert Entry.objects.filter(action="referral.viewed").count() == 50
+    client.post(address, {"reason": "wrong_service"})
+    assert not Erasure.objects.exists()

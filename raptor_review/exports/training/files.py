@@ -5,6 +5,7 @@ from functools import partial
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import FileResponse
 
 from audit.trail import Actor, record
@@ -13,6 +14,8 @@ from raptor_review.referrals.workflow import Conflict
 
 Status = TrainingExport.Status
 ERASED = "A document in it has since been erased."
+# What stands in the place of an erased patient's pseudonym.
+_NOBODY = ""
 
 
 def download(export: TrainingExport, actor: Actor) -> FileResponse:
@@ -35,4 +38,8 @@ def withdraw(export_ids: Collection[int], reason: str) -> None:
 def discard_exports_holding(referral_ids: Collection[int]) -> None:
     held = ExportedReferral.objects.filter(referral__in=referral_ids)
     withdraw(list(held.values_list("export", flat=True)), ERASED)
-    held.update(patient="")
+    held.update(patient=_NOBODY)
+
+
+def holding_an_erasure() -> QuerySet[TrainingExport]:
+    return TrainingExport.objects.filter(pk__in=ExportedReferral.objects.filter(patient=_NOBODY).values("export"))

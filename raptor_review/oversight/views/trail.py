@@ -1,6 +1,7 @@
 """Reading, checking and exporting the audit trail."""
 
 from django.contrib import messages
+from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -8,12 +9,12 @@ from django.views.decorators.http import require_POST, require_safe
 from audit.checkpoints import verify_for
 from audit.export import export as export_trail
 from audit.signing import own_public_key_pem
-from audit.trail import record
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.exports.downloads import attachment
 from raptor_review.oversight.downloads import story_download, trail_download
 from raptor_review.oversight.forms import FilterForm
+from raptor_review.referrals.access_log import record_view
 from raptor_review.referrals.models import Document, Referral
 
 PAGE_SIZE = 50
@@ -68,8 +69,9 @@ def public_key(request: HttpRequest) -> HttpResponse:
 @require_safe
 def referral(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Referral, pk=pk)
-    documents = Document.objects.filter(sources__referral=found).prefetch_related("receipts").order_by("id")
-    record("referral.viewed", actor_of(request), subject=str(pk), details={"page": "audit"})
+    filename = Subquery(found.receipts.filter(document=OuterRef("pk")).values("filename")[:1])
+    documents = Document.objects.filter(sources__referral=found).annotate(filename=filename).order_by("id")
+    record_view(found, actor_of(request), page="audit")
     return render(request, "oversight/referral.html", {"referral": found, "documents": documents})
 
 

@@ -102,7 +102,9 @@ class FieldState(Answer):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["referral", "key"], name="one_state_per_field")]
-        indexes = [models.Index(fields=["key", "referral"], name="open_fields", condition=models.Q(is_open=True))]
+        indexes = [
+            models.Index(fields=["key", "reasons", "referral"], name="open_flags", condition=models.Q(is_open=True))
+        ]
 
     def __str__(self) -> str:
         return f"{self.key} of referral {self.referral_id}"

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Min, Q
 from django.utils import timezone
 
 from audit.trail import Actor
 from extraction.results import FieldResult, Reason
+from extraction.schema import Role
 from raptor_review.referrals.models import AttentionItem, Document, Receipt, Referral, Status
 from raptor_review.referrals.page_images import BLANK_PAGE, store_image
+from raptor_review.referrals.search import searches_for
 from raptor_review.referrals.summary import summarise
 from raptor_review.referrals.workflow.answers import BLANK
 from raptor_review.referrals.workflow.decisions import withdraw_sign_off
@@ -20,15 +22,15 @@ from raptor_review.referrals.workflow.readings import unread_field
 from raptor_review.referrals.workflow.transitions import KEPT, Change, Move, moving_locked
 
 NO_PARTICULARS = {"filename": "", "sender": "", "reference": "", "message": ""}
+SEARCHABLE = (Role.FAMILY_NAME, Role.GIVEN_NAME, Role.PATIENT_ID)
 
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """`files` are names in storage, for the caller to delete once the transaction has committed."""
+    """What is left for the caller: files to delete once the transaction has committed, and searches to blank."""
 
-    referral_ids: list[int]
-    attention_subjects: list[str]
     files: list[str]
+    searches: list[int]
 
 
 @transaction.atomic
@@ -53,6 +55,7 @@ def erase(document: Document, actor: Actor) -> Erased:
         *document.pages.values_list("image", flat=True),
     ]
     emails.update(erased_at=timezone.now())
+    particulars = set(receipts.values_list("reference", flat=True))
     receipts.update(**NO_PARTICULARS)
     items.update(note="", **NO_PARTICULARS)
     holders = Referral.objects.filter(pk__in=document.sources.values("referral"), status__in=KEPT)
@@ -61,12 +64,21 @@ def erase(document: Document, actor: Actor) -> Erased:
     duplicates = Referral.objects.filter(survivor__in=referrals, status=Status.DUPLICATE).order_by("id")
     list(duplicates.select_for_update(no_key=True))
     for referral in referrals:
+        particulars |= _names_and_numbers(referral)
         with moving_locked(referral, Move.ERASE, actor) as change:
             files += _erase_from(change, document)
     for duplicate in duplicates.filter(survivor__status=Status.ERASED):
         reopen(duplicate, actor, f"It was closed as a duplicate of referral {duplicate.survivor_id}, now erased.")
     unused = sorted(set(files) - _images_in_use(referrals))
-    return Erased([referral.pk for referral in referrals], [item.subject for item in items], unused)
+    arrived = receipts.aggregate(first=Min("stored_at"))["first"]
+    return Erased(unused, searches_for(particulars, arrived) if arrived else [])
+
+
+def _names_and_numbers(referral: Referral) -> set[str]:
+    """Whatever it could ever have been found by, misreadings included."""
+    keys = {field.key for field in referral.schema.fields if field.role in SEARCHABLE}
+    answers = (answer["value"] for key, answer in _every_answer(referral) if key in keys)
+    return {referral.name_key, *(str(value) for value in answers if value)}
 
 
 def _erase_from(change: Change, document: Document) -> list[str]:

@@ -16,11 +16,11 @@ from extraction.values import UnreadableValue, check_value, display_value, parse
 from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.referrals import workflow
+from raptor_review.referrals.access_log import record_view_unless_recent
 from raptor_review.referrals.models import Action, Referral
 from raptor_review.referrals.workflow import Choice, Move, Person
 from raptor_review.review.pointing import offer_around, offer_in
 from raptor_review.review.presenting import answer_of, contents_of, patient_of
-from raptor_review.review.viewing import record_view_unless_recent
 from raptor_review.review.views.queue import address_of_next
 
 Json = dict[str, Any]

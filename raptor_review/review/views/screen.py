@@ -12,13 +12,12 @@ from raptor_review.accounts.roles import Permission
 from raptor_review.configuration.schemas import referral_types
 from raptor_review.jobs.progress import progress_of
 from raptor_review.referrals import workflow
-from raptor_review.referrals.access_log import record_view
+from raptor_review.referrals.access_log import record_view, record_view_unless_recent
 from raptor_review.referrals.duplicates import possible_duplicates
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Move
 from raptor_review.review.history import history_of
 from raptor_review.review.presenting import contents_of, patient_of, sections_of
-from raptor_review.review.viewing import record_view_unless_recent
 
 DUPLICATES_SHOWN = 3
 
