@@ -12,7 +12,7 @@ from extraction.page.survey import stroke_width
 from extraction.synth.splits import Split
 from extraction.synth.typefaces import families, load_font, render, unaccented
 
-GLYPH_HEIGHT, THINNEST = 40, 1.6
+GLYPH_HEIGHT, THINNEST, THINNEST_FAXED, NARROWEST = 40, 1.6, 2.3, 0.62
 PEN_COLOURS = ((10, 10, 15), (20, 35, 130), (30, 50, 160), (45, 45, 55), (70, 70, 80), (20, 20, 70), (110, 110, 115))
 
 Glyph = tuple[np.ndarray, int, int, float]
@@ -34,17 +34,21 @@ class Hand:
     colour: tuple[int, int, int]
     capitals: bool
     word_gap: float
+    thinnest: float = THINNEST
     real_digits: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def invent(cls, rng: Random, split: Split) -> "Hand":
         family, other = rng.choices(families("hand", split), k=2)
         rough = rng.random() < 0.42
+        digit_family = other if rough and rng.random() < 0.4 else family
+        # A pen's line would fill in the loops of a narrow face.
+        widening = max(NARROWEST / min(map(_breadth, (family, digit_family))), 1) if rough else 1
         return cls(
             family=family,
-            digit_family=other if rough and rng.random() < 0.4 else family,
+            digit_family=digit_family,
             size=rng.triangular(20, 50, 28) if rough else rng.uniform(16, 28),
-            stretch=rng.uniform(0.85, 1.35) if rough else rng.uniform(0.92, 1.1),
+            stretch=widening * (rng.uniform(0.85, 1.35) if rough else rng.uniform(0.92, 1.1)),
             slant=rng.gauss(0.05, 0.15 if rough else 0.06),
             spacing=rng.uniform(-0.04, 0.22) if rough else rng.uniform(-0.02, 0.06),
             shake=rng.uniform(0.7, 1.6) if rough else rng.uniform(0.1, 0.8),
@@ -57,7 +61,8 @@ class Hand:
 
     def fit_to_fax(self) -> "Hand":
         """A faint pen would not come through at all, and nothing could be asked of whoever reads it."""
-        return replace(self, colour=min(self.colour, PEN_COLOURS[3], key=sum), pressure=min(self.pressure, 0.25))
+        colour = min(self.colour, PEN_COLOURS[3], key=sum)
+        return replace(self, colour=colour, pressure=min(self.pressure, 0.25), thinnest=THINNEST_FAXED)
 
     @property
     def leading(self) -> float:
@@ -89,9 +94,10 @@ class Hand:
         scale = self.size / GLYPH_HEIGHT
         canvas = _wobble(canvas, 1.3 * self.shake, rng)
         if self.nib:
-            line = cv2.GaussianBlur(canvas, (0, 0), 0.36 * self.nib / scale)
-            canvas = cv2.convertScaleAbs(line, alpha=0.62 * self.nib / scale)
-        elif (thinness := round(THINNEST / scale - _stroke(self.family))) > 0:
+            reach = cv2.distanceTransform((canvas < 110).astype(np.uint8), cv2.DIST_L2, 3)
+            nib = max(min(self.nib, self.size / 9), self.thinnest) / scale
+            canvas = (np.clip(nib / 2 - reach + 0.3, 0, 1) * 255).astype(np.uint8)
+        elif (thinness := round(self.thinnest / scale - _stroke(self.family))) > 0:
             canvas = cv2.dilate(canvas, np.ones((thinness + 1,) * 2, np.uint8))
         ink = cv2.resize(canvas, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         return self.pressed(ink, rng), -round(margin * scale), -round(baseline * scale)
@@ -122,6 +128,12 @@ def _glyph(family: str, character: str, thin: bool) -> Glyph:
 def _em(family: str) -> int:
     heights = [render(load_font(family, 100), character)[0].shape[0] for character in "02458HB"]
     return round(100 * GLYPH_HEIGHT / float(np.median(heights)))
+
+
+@cache
+def _breadth(family: str) -> float:
+    """A digit's width, as a share of its height."""
+    return load_font(family, _em(family)).getlength("023456789") / (9 * GLYPH_HEIGHT)
 
 
 @cache

@@ -107,11 +107,15 @@ def strike(form: Form, phrase: Phrase) -> None:
 
 
 def _fitted(style: Style, text: str, room: Box, baseline: float) -> Style:
-    for _ in range(6):
-        fits = len(wrap(text, style, room.width)) <= 1 + max(room.bottom + 5 - baseline, 0) // style.leading
-        if (fits and style.width(max(text.split(), key=len)) < room.width + 15) or style.size < 19:
+    for _ in range(9):
+        written = text.upper() if isinstance(style, Hand) and style.capitals else text
+        fits = len(wrap(written, style, room.width)) <= 1 + max(room.bottom - 4 - baseline, 0) // style.leading
+        if fits and style.width(max(written.split(), key=len)) < room.width + 15:
             break
-        style = replace(style, size=round(style.size * 0.88))
+        if style.size >= 19:
+            style = replace(style, size=round(style.size * 0.88))
+        elif isinstance(style, Hand):
+            style = replace(style, stretch=max(style.stretch * 0.88, 0.85), spacing=0, word_gap=1)
     return style
 
 
