@@ -31,8 +31,7 @@ def test_a_whole_review_needs_only_the_keyboard(screen, clinician):
     screen.press("Delete", "Alt+c")
     screen.saved()
 
-    # Two corrections have left their boxes behind, and the screen may have gone back to ask about them.
-    screen.press("Control+Enter")
+    # Two corrections have left their boxes behind. The sign-off lists them, and opens all the same.
     dialog = page.locator("#signoff-dialog")
     expect(dialog.locator("#signoff-boxless li")).to_have_text(["Weight loss", "Haemoglobin"])
     expect(dialog.locator("#signoff-narrative")).to_contain_text("Six weeks of looser stools.")
@@ -216,3 +215,12 @@ def test_a_signed_off_referral_is_read_only_until_a_lead_reopens_it(screen_for):
     screen.type("99\n")
     screen.saved()
     assert answers(referral)["haemoglobin"] == ("99", "corrected")
+
+
+def test_the_last_flag_leads_to_the_sign_off_and_not_back_to_a_missing_box(screen):
+    screen.open(make_referral())
+    screen.type("107\n")
+    screen.says("haemoglobin", "Show where the form says this")
+    screen.press("Enter")
+    expect(screen.page.locator("#signoff-boxless li")).to_be_visible()
+    screen.is_on("egfr")

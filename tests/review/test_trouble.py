@@ -6,6 +6,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral, Status
 from tests.support.browser import assert_accessible, sign_in
 from tests.support.factories import make_referral, make_user
@@ -150,3 +151,15 @@ def test_the_queue_updates_by_itself_and_its_pages_pass_axe(screen):
         page.context.set_offline(True)
         page.clock.fast_forward(6_000)
         expect(page.get_by_text("This page has stopped updating")).to_be_visible()
+
+
+def test_the_screen_still_opens_when_what_was_unsaved_is_for_a_field_of_another_type(screen, clinician):
+    referral = make_referral(flags={"fit_result": ["low_confidence"]})
+    screen.open(referral)
+    screen.type("15")
+    workflow.record_failure(workflow.change_type(referral, workflow.Person(clinician), "lung"), "Not read.")
+    assert "fit_result" not in referral.fields.values_list("key", flat=True)
+    screen.page.on("dialog", lambda dialog: dialog.accept())
+    screen.page.reload()
+    screen.ready()
+    expect(screen.value("surname")).to_have_value("Okafor")

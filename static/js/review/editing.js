@@ -3,8 +3,8 @@
 import { ask } from "./dialogs.js";
 import { send } from "./outbox.js";
 import {
-  canEdit, changed, drafts, keys, mayKeepBox, offersSignOff, onOpen, passedOver, post,
-  referral, screen, shown, shownSaved, wantsAttention,
+  blocksSignOff, canEdit, changed, drafts, keys, mayKeepBox, offersSignOff, onOpen, post,
+  referral, screen, shown, shownSaved,
 } from "./record.js";
 import { rowOf } from "./rows.js";
 import { openSignOff } from "./signoff.js";
@@ -39,19 +39,21 @@ export function step(by) {
   select(keys[keys.indexOf(screen.selected) + by] ?? screen.selected);
 }
 
-/** Go to the next field that wants attention, or else to the sign-off. Each comes to the same place, to rest the eye. */
+/**
+ * Go to the next field that must be decided, or else to the sign-off. Each comes to the same place, to rest the eye.
+ * A missing box is left for the sign-off to list: a jump back to it would take the keys that were meant for that.
+ */
 function moveOn() {
   const at = keys.indexOf(screen.selected);
-  const next = [...keys.slice(at + 1), ...keys.slice(0, at)].find((key) => wantsAttention(shown(key)));
+  const next = [...keys.slice(at + 1), ...keys.slice(0, at)].find((key) => blocksSignOff(shown(key)));
   if (next) return select(next, { block: "center" });
   select(screen.selected, { show: false });
   openSignOff();
 }
 
-export function decide(action, details = {}) {
+function decide(action, details = {}) {
   const key = screen.selected;
   drafts.delete(key);
-  passedOver.delete(key);
   Object.assign(screen, { untouched: false, placing: false });
   if (action !== "undo") decidedHere.push(key);
   send({ decisions: [{ key, action, ...details }] });
@@ -145,7 +147,6 @@ function commit(reason) {
   else if (edit?.text.trim()) decide("correct", { text: edit.text, page: edit.page, box: edit.box, reason });
   else if (edit) decide("clear");
   else if (!field.decided) decide("confirm", { reason });
-  else passedOver.add(field.key);
   return true;
 }
 

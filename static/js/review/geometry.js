@@ -3,7 +3,7 @@
 export const clamp = (number, low, high) => Math.min(Math.max(number, low), high);
 export const width = (box) => box[2] - box[0];
 export const height = (box) => box[3] - box[1];
-export const holds = (box, [x, y]) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3];
+const holds = (box, [x, y]) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3];
 export const grown = (box, across, down) => [box[0] - across, box[1] - down, box[2] + across, box[3] + down];
 export const scaled = (box, across, down) => box.map((edge, index) => edge * (index % 2 ? down : across));
 

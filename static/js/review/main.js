@@ -6,7 +6,7 @@ import { select } from "./editing.js";
 import { recover } from "./outbox.js";
 import { drawPlacing } from "./pointing.js";
 import "./pulse.js";
-import { changed, keys, onChange, onOpen, open, referral, screen, shown, wantsAttention } from "./record.js";
+import { blocksSignOff, changed, keys, onChange, onOpen, open, referral, screen, shown } from "./record.js";
 import { drawRows, rowOf } from "./rows.js";
 import { drawSignOff } from "./signoff.js";
 import { drawStatus } from "./status.js";
@@ -17,7 +17,7 @@ addEventListener("resize", changed);
 onOpen(() => {
   recover();
   const asked = keys.find((key) => location.hash === `#row-${key}`);
-  const first = asked ?? keys.find((key) => wantsAttention(shown(key)));
+  const first = asked ?? keys.find((key) => blocksSignOff(shown(key)));
   Object.assign(screen, { selected: first ?? keys[0], untouched: !first });
   changed();
   if (first) select(first);

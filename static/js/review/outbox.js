@@ -75,13 +75,14 @@ export function recover() {
   } else {
     // The referral has moved on, so what was typed is offered again and not applied to values that nobody has seen.
     waiting.push(...saves.filter((save) => save.note));
-    for (const decision of saves.flatMap((save) => save.decisions)) {
+    for (const decision of saves.flatMap((save) => save.decisions).filter(({ key }) => fields.has(key))) {
       const [draft, field] = [asDraft(decision), fields.get(decision.key)];
       if (decision.action === "undo") drafts.delete(field.key);
       else if (draft.text !== field.text || (draft.box && !field.decided)) drafts.set(field.key, draft);
     }
   }
-  for (const [key, draft] of stash.drafts) drafts.set(key, draft);
+  // A change of type takes fields away.
+  for (const [key, draft] of stash.drafts) if (fields.has(key)) drafts.set(key, draft);
   flush();
 }
 

@@ -7,8 +7,6 @@ export let referral, fields, keys, screen;
 export const drafts = new Map();
 /** Saves that the server has not yet acknowledged, oldest first. */
 export const waiting = [];
-/** Fields whose request for a box was passed over. */
-export const passedOver = new Set();
 
 const [openers, listeners] = [[], []];
 /** One page shows one referral after another. Whatever a module keeps about a referral, it must set afresh here. */
@@ -22,7 +20,6 @@ export function open() {
   keys = [...fields.keys()];
   screen = { selected: keys[0], untouched: false, placing: false, signing: false, trouble: null, conflict: null, savedOnce: false };
   drafts.clear();
-  passedOver.clear();
   openers.forEach((opener) => opener());
 }
 
@@ -57,7 +54,6 @@ export const isOnQuestion = (field) => String(field.box) === String(field.questi
 export const mayKeepBox = (field) => field.needsBox && !field.draft && field.box && !isOnQuestion(field);
 export const isUnchecked = (field) => field.required && !field.decided;
 export const blocksSignOff = (field) => isUnchecked(field) || Boolean(field.draft);
-export const wantsAttention = (field) => blocksSignOff(field) || (field.needsBox && !passedOver.has(field.key));
 
 /** On a referral that asked for nothing, the first Enter must not pass for a check of whichever field came first. */
 export const offersSignOff = () => screen.untouched && !drafts.size;

@@ -2,7 +2,7 @@
 
 import { hasUnsaved } from "./outbox.js";
 import {
-  byId, canEdit, drafts, element, fields, isUnchecked, keys, offersSignOff, referral, screen, shown, waiting, wantsAttention,
+  blocksSignOff, byId, canEdit, drafts, element, fields, isUnchecked, keys, offersSignOff, referral, screen, shown, waiting,
 } from "./record.js";
 import { say } from "./rows.js";
 
@@ -63,7 +63,7 @@ export function drawStatus() {
   for (const control of document.querySelectorAll("[data-edits]")) control.disabled = !canEdit();
   if (!referral.editable) return;
   say(byId("left-to-check"), left ? `${left} of ${required} left` : required ? "All checked" : "Nothing flagged");
-  const onward = all.some(wantsAttention) ? "Next" : "Sign off…";
+  const onward = all.some(blocksSignOff) ? "Next" : "Sign off…";
   say(byId("confirm-label"), field.draft ? "Save" : field.decided || offersSignOff() ? onward : "Confirm");
   byId("undo").disabled ||= !field.decided && !field.draft;
   byId("place").setAttribute("aria-pressed", screen.placing);

@@ -15,7 +15,7 @@ export let scan;
 let sheets, thumbnails, turns, zoom, wanted, setByHand;
 
 export const sheetOf = (page) => sheets[page - 1];
-export const imageOf = (page) => sheetOf(page).querySelector("img");
+const imageOf = (page) => sheetOf(page).querySelector("img");
 export const turnOf = (page) => turns[page - 1];
 
 /** The page's width and height as it is turned now, when its short side is 1. */
