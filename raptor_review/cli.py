@@ -10,6 +10,8 @@ from importlib.metadata import version
 import platformdirs
 
 WITHOUT_DJANGO = ("extract", "evaluate", "synth", "train", "fetch_models")
+# These come with Django and django-axes, and would change accounts or records with no entry in the trail.
+UNRECORDED = ("axes_reset", "changepassword", "createsuperuser", "flush", "loaddata")
 
 USAGE = """\
 Usage: raptor COMMAND [OPTIONS]. `raptor COMMAND --help` explains one.
@@ -18,9 +20,12 @@ Run the service
   serve            start the web server, the workers and their scheduler
   demo             the same, with sample accounts and invented referrals
   adduser          add a person, or another system
+  resetuser        let someone back in when no admin can
   backup, restore  copy the whole site to a folder, or set one up from it
   audit_export     write the audit trail to a file
   audit_verify     check the audit trail, or an exported one
+  audit_integrity  check every file and referral against the trail
+  audit_protect    put back the triggers that protect the trail
   export_training  write signed-off referrals as a labelled set
 
 Work with files and models (no database)
@@ -28,16 +33,17 @@ Work with files and models (no database)
   evaluate         score an engine on a labelled set
   synth            make a labelled set of invented referrals
   train            train a model on labelled sets
-  fetch_models     download the pretrained models
-
-`raptor help` lists every command."""
+  fetch_models     download the pretrained models"""
 
 
 def main() -> int:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
-    if command in ("-h", "--help", "--version"):
+    if command in ("help", "-h", "--help", "--version"):
         print(version("raptor-review") if command == "--version" else USAGE)
         return 0
+    if command.startswith(UNRECORDED):
+        print(f"{command} bypasses the audit trail, so it is not offered. Try `raptor help`.", file=sys.stderr)
+        return 2
     try:
         if command in WITHOUT_DJANGO:
             return importlib.import_module(f"extraction.commands.{command}").main(sys.argv[2:])

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from django.views.decorators.http import require_http_methods
 
 from audit.trail import Actor
 from raptor_review.accounts.models import User
@@ -15,6 +16,7 @@ from raptor_review.accounts.roles import Permission, may
 View = TypeVar("View", bound=Callable[..., Any])
 
 ANONYMOUS = "(not signed in)"
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 class Open(Enum):

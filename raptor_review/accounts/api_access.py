@@ -8,11 +8,10 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from raptor_review.accounts.access import may_open
+from raptor_review.accounts.roles import REFUSAL
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
-
-REFUSAL = "Your role does not allow this."
 
 
 class BearerToken(TokenAuthentication):

@@ -13,7 +13,8 @@ from django.utils.deprecation import MiddlewareMixin
 from audit.trail import record
 from raptor_review.accounts import timeouts
 from raptor_review.accounts.access import actor_of, may_open
-from raptor_review.accounts.api_access import REFUSAL, HasRule
+from raptor_review.accounts.api_access import HasRule
+from raptor_review.accounts.roles import REFUSAL
 
 
 class Timeouts(MiddlewareMixin):

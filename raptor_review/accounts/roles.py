@@ -26,7 +26,6 @@ class Permission(Enum):
     REVIEW = auto()
     READ_OUTPUT = auto()
     READ_ALL_OUTPUT = auto()
-    HAND_OVER = auto()
     MOVE_WORK = auto()
     HANDLE_INTAKE = auto()
     VIEW_DASHBOARD = auto()
@@ -48,7 +47,6 @@ ROLES: dict[Permission, set[Role]] = {
     # Without READ_ALL_OUTPUT as well, this reaches only the referrals that the account itself sent.
     Permission.READ_OUTPUT: {Role.CLINICIAN, Role.LEAD, Role.INTEGRATION},
     Permission.READ_ALL_OUTPUT: {Role.CLINICIAN, Role.LEAD},
-    Permission.HAND_OVER: {Role.CLINICIAN, Role.LEAD, Role.INTEGRATION},
     Permission.MOVE_WORK: {Role.LEAD},
     Permission.HANDLE_INTAKE: {Role.LEAD},
     Permission.VIEW_DASHBOARD: {Role.LEAD},
@@ -61,6 +59,8 @@ ROLES: dict[Permission, set[Role]] = {
     Permission.MANAGE_SETTINGS: {Role.ADMIN},
     Permission.ERASE: {Role.ADMIN},
 }
+
+REFUSAL = "Your role does not allow this."
 
 # What an admin may add to one integration account, by the field of the account that says so.
 GRANTS = {Permission.READ_ALL_OUTPUT: "reads_all_output", Permission.READ_METRICS: "reads_metrics"}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions, serializers, views
 from rest_framework.response import Response
@@ -26,6 +27,8 @@ def reply_to(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, WorkflowError):
         faults = {"fields": error.fields} if isinstance(error, Invalid) and error.fields else {}
         return Response({"detail": str(error), **faults}, error.status_code)
+    if isinstance(error, ValidationError):
+        return Response({"detail": " ".join(error.messages)}, 400)
     if isinstance(error, exceptions.ValidationError):
         found = dict(_faults(error.detail))
         sentence = " ".join(f"{place}: {fault}" if place else fault for place, fault in found.items())

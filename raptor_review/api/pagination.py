@@ -16,3 +16,7 @@ class ById(CursorPagination):
         if cursor and cursor.position is not None and not str(cursor.position).isdecimal():
             raise NotFound(self.invalid_cursor_message)
         return cursor
+
+
+class NewestFirst(ById):
+    ordering = "-pk"

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
-from raptor_review.accounts.access import actor_of, requires, signed_in
+from raptor_review.accounts.access import actor_of, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.exports import records, webhooks
 from raptor_review.exports.bulk import for_each
@@ -43,7 +43,7 @@ def handover(request: HttpRequest) -> HttpResponse:
     return render(request, "exports/handover.html", context)
 
 
-@requires(Permission.HAND_OVER)
+@requires(Permission.VIEW_REFERRALS)
 @require_POST
 def mark_entered(request: HttpRequest) -> HttpResponse:
     person, versions = workflow.Person.of(request), _ticked(request)
@@ -51,9 +51,7 @@ def mark_entered(request: HttpRequest) -> HttpResponse:
     def mark(referral: Referral) -> None:
         workflow.mark_handed_over(referral, person, BY_HAND, versions[referral.pk])
 
-    for_each(
-        request, Referral.objects.readable_by(signed_in(request)).filter(pk__in=versions), mark, "marked as entered"
-    )
+    for_each(request, Referral.objects.filter(pk__in=versions), mark, "marked as entered")
     return redirect("exports:handover")
 
 

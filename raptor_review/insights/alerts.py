@@ -55,4 +55,6 @@ def _trail_problems() -> list[Problem]:
         checkpoints.take()
     except Tampered as error:
         return [Problem("audit", f"The audit trail has been altered. Tell an admin. {error}")]
+    except OSError as error:
+        return [Problem("checkpoints", f"The audit trail cannot be signed: {error.strerror}. Tell an admin.")]
     return []

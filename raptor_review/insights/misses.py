@@ -39,7 +39,7 @@ def misses(period: Period) -> Report:
         "Errors that no flag caught",
         _finding(*rows[0][1:]) if rows else "No spot check from this period has been signed off.",
         f"Measured on {counted(sum(map(len, checks.values())), 'referral')} drawn without regard to how they were "
-        f"read, and checked in every field. Another {unjudged:,} were drawn and have no verdict. "
+        f"read, and checked in every field. Drawn, and still without a verdict: {unjudged:,}. "
         "From and To are a 95% interval. No other figure here can see an error that nobody opened.",
         ("Not flagged", "Type", "Model", "Found", "Out of", "%", "From, %", "To, %"),
         rows,

@@ -1,6 +1,5 @@
 """Noticing that corrections have risen for a field or a practice, as when a practice changes its form."""
 
-import math
 from dataclasses import dataclass
 from datetime import date
 
@@ -30,9 +29,11 @@ class Rise:
             return False
         if self.corrections * self.earlier_referrals < LEAST_FACTOR * self.earlier_corrections * self.referrals:
             return False
+        from scipy.special import bdtrc  # Slow to import, and most days never get this far.
+
         # Had nothing changed, each correction would be a recent one as often as each referral is.
         share = self.referrals / (self.referrals + self.earlier_referrals)
-        return _at_least(self.corrections, self.corrections + self.earlier_corrections, share) < CHANCE
+        return bool(bdtrc(self.corrections - 1, self.corrections + self.earlier_corrections, share) < CHANCE)
 
     @property
     def sentence(self) -> str:
@@ -58,13 +59,3 @@ def rises(today: date) -> list[Rise]:
 def _rate(counts: Counts, by: By, name: str) -> tuple[int, int]:
     referrals = counts["site.referrals"][""] if by == By.FIELD else counts[f"{by}.referrals"][name]
     return counts[f"{by}.corrected"][name], referrals
-
-
-def _at_least(hits: int, tries: int, chance: float) -> float:
-    """The upper tail of the binomial distribution, in logarithms so that large counts do not overflow."""
-
-    def log_chance_of(k: int) -> float:
-        ways = math.lgamma(tries + 1) - math.lgamma(k + 1) - math.lgamma(tries - k + 1)
-        return ways + k * math.log(chance) + (tries - k) * math.log1p(-chance)
-
-    return sum(math.exp(log_chance_of(k)) for k in range(hits, tries + 1))

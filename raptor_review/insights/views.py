@@ -7,10 +7,10 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadReque
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from audit.spreadsheet import csv_lines
-from raptor_review.accounts.access import public, requires
+from raptor_review.accounts.access import form_page, public, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.configuration.models import AutoAccept
 from raptor_review.exports.bulk import for_each
@@ -78,7 +78,7 @@ def report_csv(request: HttpRequest, section: str, name: str) -> HttpResponseBas
 
 
 @requires(Permission.MOVE_WORK)
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def work_list(request: HttpRequest, name: str) -> HttpResponse:
     lists = work_lists(timezone.now())
     if name not in lists:

@@ -16,7 +16,7 @@ class CommandFailed(Exception):
 
 def run_command(arguments: Sequence[object], output: Path, pulse: Callable[[], None]) -> None:
     """`pulse` is called every few seconds, and ends the child by raising."""
-    command = ["nice", "-n", "19", sys.executable, "-m", "raptor_review", *map(str, arguments)]
+    command = ["nice", "-n", "19", sys.executable, "-P", "-m", "raptor_review", *map(str, arguments)]
     with (
         output.open("wb") as printed,
         tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", dir=output.parent) as said,

@@ -9,7 +9,7 @@ from django.utils import timezone
 from extraction.schema import Schema
 from raptor_review.configuration.models import AutoAccept
 from raptor_review.configuration.site import site_settings
-from raptor_review.referrals.bounds import BOUNDS, still_needed
+from raptor_review.referrals.bounds import BOUNDS, as_percent, still_needed
 from raptor_review.referrals.certification import version_in_use
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.observations import Evidence, evidence_for
@@ -27,7 +27,7 @@ class Option:
 
     @property
     def percent(self) -> str:
-        return f"{100 * self.bound:g}%"
+        return as_percent(self.bound)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,10 @@ class Prospects:
     @property
     def is_on(self) -> bool:
         return bool(self.leave and self.leave.is_on)
+
+    @property
+    def percent(self) -> str:
+        return as_percent(self.leave.bound) if self.leave else ""
 
 
 def prospects_for(schema: Schema) -> Prospects:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -32,6 +31,7 @@ from raptor_review.learning.runs import unattended
 from raptor_review.logs import without_its_text
 from raptor_review.referrals.workflow import WorkflowError
 from raptor_review.referrals.workflow.arrivals import schema_called
+from raptor_review.storage.workspaces import workspace
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,6 @@ Status = Run.Status
 TRAINER = Actor("system:training", "worker")
 LEASE = timedelta(minutes=3)
 MOST_INTERRUPTIONS = 3
-SAMPLES = settings.ASSETS_DIR / "fixtures" / "referrals"
 
 
 class Superseded(Exception):
@@ -66,16 +65,12 @@ class Attempt:
 def work_on(run_id: int) -> None:
     if not (run := _take(run_id)):
         return
-    # Under the data folder, as it holds patient data. What a killed attempt left there is cleared first.
-    home = settings.DATA_DIR / "building" / run.model.subject
-    shutil.rmtree(home, ignore_errors=True)
-    workspace = home / str(run.attempt)
     try:
-        workspace.mkdir(parents=True)
-        attempt = Attempt(run, schema_called(run.model.referral_type), workspace)
-        if not run.model.archive:
-            _store(attempt, _registered(Path(run.folder)) if run.folder else _trained(attempt))
-        _compare(attempt)
+        with workspace() as folder:
+            attempt = Attempt(run, schema_called(run.model.referral_type), folder)
+            if not run.model.archive:
+                _store(attempt, _registered(Path(run.folder)) if run.folder else _trained(attempt))
+            _compare(attempt)
     except Superseded:
         pass
     except (CommandFailed, SetupError, WorkflowError, building.Stopped) as error:
@@ -84,7 +79,6 @@ def work_on(run_id: int) -> None:
         logger.error("%s could not be made:\n%s", run, without_its_text(error))
         _fail(run, f"The worker failed: {getattr(error, 'strerror', None) or type(error).__name__}.")
     finally:
-        shutil.rmtree(workspace, ignore_errors=True)
         forget_deleted_models()
 
 
@@ -165,7 +159,7 @@ def _compare(attempt: Attempt) -> None:
     export = selection and _export(attempt, selection, f"Comparing {run} with the model in use.", folder.name)
     documents = read_labels(folder) if export else []
     # With nothing to compare on, it must still be seen to load and read before anyone can promote it.
-    files = [folder / document.file for document in documents] or [min(SAMPLES.iterdir())]
+    files = [folder / document.file for document in documents] or [min(settings.SAMPLES_DIR.iterdir())]
     candidate, found = _read(attempt, ModelChoice(run.model), files, "candidate"), None
     if export and documents:
         _record_any_sending(in_use, export)

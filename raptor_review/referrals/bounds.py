@@ -9,6 +9,10 @@ RISK = 0.05
 BOUNDS = (0.005, 0.01, 0.02, 0.05, 0.1)
 
 
+def as_percent(bound: float) -> str:
+    return f"{100 * bound:g}%"
+
+
 def certifies(errors: Sequence[bool], bound: float) -> bool:
     """`errors` are the checks in the order drawn: True for one that found an error."""
     return not still_needed(errors, bound)

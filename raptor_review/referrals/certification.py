@@ -6,9 +6,9 @@ from django.utils import timezone
 from audit.trail import Actor, record
 from extraction.schema import Schema
 from raptor_review.configuration.model_in_use import model_in_use, promotions
-from raptor_review.configuration.models import AutoAccept, SchemaVersion
+from raptor_review.configuration.models import AutoAccept, ModelVersion, SchemaVersion
 from raptor_review.configuration.site import site_settings
-from raptor_review.referrals.bounds import BOUNDS, still_needed
+from raptor_review.referrals.bounds import BOUNDS, as_percent, still_needed
 from raptor_review.referrals.models import Prediction
 from raptor_review.referrals.observations import evidence_for
 from raptor_review.referrals.workflow.errors import Conflict, Invalid
@@ -16,14 +16,14 @@ from raptor_review.referrals.workflow.errors import Conflict, Invalid
 
 def version_in_use(schema: Schema) -> str:
     """What the model in use calls itself. The web process loads no model, so the starting one's readings must say."""
-    promotion = promotions(schema.name).first()
     if stored := model_in_use(schema.name).stored:
         return stored.version
     # As a list, so that a type which was never used costs no search through every reading.
     versions = list(SchemaVersion.objects.filter(name=schema.name).values_list("pk", flat=True))
     readings = Prediction.objects.filter(referral__schema_version__in=versions).order_by("-id")
-    since = readings.filter(at__gt=promotion.at) if promotion else readings
-    return since.values_list("model_version", flat=True).first() or ""
+    if rollback := promotions(schema.name).first():
+        readings = readings.exclude(at__lte=rollback.at, model_version__in=ModelVersion.objects.values("version"))
+    return readings.values_list("model_version", flat=True).first() or ""
 
 
 @transaction.atomic
@@ -35,7 +35,7 @@ def start_auto_accept(schema: Schema, bound: float, actor: Actor) -> None:
     versions = {"schema_version": schema.version, "model_version": version_in_use(schema)}
     evidence = evidence_for(**versions)
     if more := still_needed(evidence.errors, bound):
-        raise Conflict(f"The spot checks do not certify {100 * bound:g}%. It would take {more:,} more clean ones.")
+        raise Conflict(f"The spot checks do not certify {as_percent(bound)}. It would take {more:,} more clean ones.")
     state = {"bound": bound, "is_on": True, "by": actor.name, "at": timezone.now(), "why_off": ""}
     AutoAccept.objects.update_or_create(referral_type=schema.name, defaults=state | versions)
     found = {"checks": evidence.check_count, "errors": evidence.error_count}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from rapidfuzz.distance import Levenshtein
 
 from extraction.geometry import Box
-from extraction.page.content import MarkKind, PageContent
+from extraction.page.content import MarkKind, PageContent, PageMark
 from extraction.schema import Field, FieldType
 from extraction.values import UnreadableValue, Value, fold, parse_value, same_value
 
@@ -13,11 +13,15 @@ CHOSEN = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK)
 LETTERS_PER_SLIP = 5
 
 
+def said_by(mark: PageMark, field: Field) -> str:
+    """A tick with no option beside it can only mean yes."""
+    return mark.option or ("yes" if field.type == FieldType.BOOLEAN else "")
+
+
 def box_supports(field: Field, value: Value, content: PageContent, box: Box) -> bool:
     """Only an exact match counts: a wrong box in the training data costs more than asking for a new one."""
-    lone_tick = "yes" if field.type == FieldType.BOOLEAN else ""
     marked = [mark for mark in content.marks if mark.kind in CHOSEN and box.holds(mark.box.x, mark.box.y)]
-    for written in [mark.option or lone_tick for mark in marked] or [content.text_in(box)]:
+    for written in [said_by(mark, field) for mark in marked] or [content.text_in(box)]:
         with suppress(UnreadableValue):
             if value is not None and same_value(field, parse_value(field, written), value):
                 return True

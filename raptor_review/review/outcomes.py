@@ -9,13 +9,12 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from raptor_review.accounts.models import User
-from raptor_review.accounts.roles import Permission, roles_that_may
 from raptor_review.configuration.schemas import type_choices
 from raptor_review.jobs.queue import change_type, read_again
 from raptor_review.referrals import workflow
 from raptor_review.referrals.models import Referral, Status
 from raptor_review.referrals.workflow import Move
+from raptor_review.referrals.workflow.claims import reviewers
 from raptor_review.referrals.workflow.errors import MAX_WRITING
 
 
@@ -33,7 +32,7 @@ class ReasonForm(VersionForm):
 
 class HoldForm(ReasonForm):
     owner = forms.ModelChoiceField(
-        User.objects.filter(is_active=True, role__in=roles_that_may(Permission.REVIEW)).order_by("username"),
+        reviewers(),
         label="Who will chase it",
         empty_label=None,
     )

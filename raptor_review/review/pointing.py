@@ -9,9 +9,10 @@ from extraction.geometry import Box
 from extraction.page.content import MarkKind, PageContent, PageWord
 from extraction.schema import Field, FieldType
 from extraction.values import UnreadableValue, Value, check_value, is_blank, parse_value, same_value
+from raptor_review.referrals.evidence import CHOSEN, said_by
 
 # A box that was read as empty is on offer too: the person may see a tick that the model missed.
-ANSWERING = (MarkKind.TICKED_BOX, MarkKind.CIRCLE, MarkKind.TICK, MarkKind.EMPTY_BOX)
+ANSWERING = (*CHOSEN, MarkKind.EMPTY_BOX)
 # Enough for an NHS number written one digit to a box.
 LONGEST_RUN = 10
 # Words further apart than this many times their height are not one value.
@@ -36,8 +37,7 @@ def offer_in(field: Field, content: PageContent, box: Box) -> Offer:
     marks = [mark for mark in content.marks if mark.kind in ANSWERING and box.holds(mark.box.x, mark.box.y)]
     marks = [mark for mark in marks if mark.kind != MarkKind.EMPTY_BOX] or marks
     if marks and field.type in (FieldType.BOOLEAN, FieldType.CHOICE, FieldType.INTEGER):
-        lone_tick = "yes" if field.type == FieldType.BOOLEAN else ""
-        values = {_read(field, mark.option or lone_tick) for mark in marks}
+        values = {_read(field, said_by(mark, field)) for mark in marks}
         if len(values) > 1:
             return Offer(None, box)
         if (value := values.pop()) is not None:

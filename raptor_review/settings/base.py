@@ -19,6 +19,7 @@ DATA_DIR = environment.DATA_DIR
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries templates, static and fixtures inside the package. A checkout has them beside it.
 ASSETS_DIR = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+SAMPLES_DIR = ASSETS_DIR / "fixtures" / "referrals"
 
 DEBUG = False
 SECRET_KEY = environment.text("SECRET_KEY") or environment.stored_secret("secret-key", lambda: secrets.token_hex(32))

@@ -11,6 +11,7 @@ from raptor_review.settings import base, environment
 
 INSTALLED_APPS = [*base.INSTALLED_APPS, "axes", "csp", "knox"]
 MIDDLEWARE = [
+    "raptor_review.api.redirects.KeepTheMethod",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "raptor_review.review.bundles.Bundles",

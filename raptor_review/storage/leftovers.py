@@ -8,11 +8,13 @@ from pathlib import Path
 from django.conf import settings
 
 from raptor_review.storage.disk import DRAFTS
+from raptor_review.storage.workspaces import remove_abandoned_workspaces
 
 ABANDONED_AFTER_SECONDS = 3600
 
 
 def remove_leftovers() -> None:
+    remove_abandoned_workspaces()
     for path in (*Path(settings.MEDIA_ROOT, DRAFTS).glob("*"), *Path(settings.FILE_UPLOAD_TEMP_DIR).glob("*")):
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS:

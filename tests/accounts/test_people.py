@@ -8,6 +8,7 @@ from knox.models import AuthToken
 
 from audit.models import Entry
 from audit.trail import Actor
+from raptor_review import cli
 from raptor_review import settings as real_settings
 from raptor_review.accounts import people
 from raptor_review.accounts.models import User
@@ -131,3 +132,10 @@ def test_resetuser_lets_a_locked_out_admin_back_in(admin, client):
         client.post("/accounts/login/", {"username": "adam", "password": "wrong"})
     reply = client.post("/accounts/login/", {"username": "adam", "password": run("resetuser", "adam")})
     assert reply.url == "/accounts/login/password/"
+
+
+@pytest.mark.parametrize("command", ["changepassword", "createsuperuser", "axes_reset_username", "flush", "loaddata"])
+def test_no_command_changes_an_account_behind_the_trails_back(command, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["raptor", command, "ann"])
+    assert cli.main() == 2
+    assert "bypasses the audit trail" in capsys.readouterr().err

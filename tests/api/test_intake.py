@@ -82,3 +82,11 @@ def test_a_system_attaches_only_to_what_it_sent(post, system):
     assert [post(data, to=f"{own.pk}/attach/").status_code for data in [files.pdf()] * 2] == [201, 200]
     assert post(files.pdf(), to=f"{others.pk}/attach/").status_code == 403
     assert [referral.status for referral in Referral.objects.order_by("id")] == [Status.EXTRACTING, Status.VERIFIED]
+
+
+@pytest.mark.parametrize(("address", "deployed"), [("/api/v1/referrals", False), ("/api/v1/referrals/", True)])
+def test_a_redirect_does_not_turn_a_referral_into_a_request_for_the_list(client, system, settings, address, deployed):
+    settings.SECURE_SSL_REDIRECT = deployed
+    client.force_login(system)
+    reply = client.post(address, {"file": SimpleUploadedFile("referral.pdf", files.pdf())})
+    assert (reply.status_code, reply["Location"].endswith("/api/v1/referrals/")) == (308, True)

@@ -1,4 +1,5 @@
 from io import StringIO
+from unittest.mock import MagicMock
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -8,6 +9,7 @@ from audit.chain import Link, Tampered, digest
 from audit.checkpoints import verify_database
 from audit.models import Entry, Head
 from audit.trail import Actor, record
+from raptor_review.service.management.commands import serve
 from tests.support.trail import triggers_lifted
 
 pytestmark = pytest.mark.usefixtures("ten_entries")
@@ -96,3 +98,13 @@ def test_a_copy_of_the_checkpoints_serves_when_the_sites_own_are_gone(rewrite, s
     with pytest.raises(CommandError, match="rewritten") as raised:
         call_command("audit_verify", checkpoints=tmp_path / "copy")
     assert raised.value.returncode == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_service_stops_with_a_sentence_when_the_end_of_the_trail_cannot_be_signed(monkeypatch):
+    with triggers_lifted():
+        Entry.objects.filter(sequence=4).update(actor="someone else")
+    # No worker is started, and the service is told to stop at once.
+    monkeypatch.setattr(serve, "Supervisor", MagicMock())
+    with pytest.raises(CommandError, match="^Stopped. .* its end was not signed. Entry 4 was altered"):
+        call_command("serve", "--only", "short", stdout=StringIO(), stderr=StringIO())

@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pytest
 from playwright.sync_api import expect
 
 from raptor_review.exports.handover import awaiting_handover
@@ -56,3 +57,11 @@ def test_a_clinician_copies_a_summary_and_marks_it_as_entered(live_server, new_p
     page.get_by_role("button", name="Mark as entered").click()
     expect(page.get_by_text("1 referral marked as entered.")).to_be_visible()
     assert not awaiting_handover().exists()
+
+
+def test_a_practice_cannot_take_its_own_referral_off_the_list(db, client):
+    client.force_login(practice := make_user("integration"))
+    referral = make_referral(Status.VERIFIED, sent_by=practice)
+    assert client.post("/handover/entered/", {"referrals": f"{referral.pk}:1"}).status_code == 403
+    with pytest.raises(workflow.NotAllowed):
+        workflow.mark_handed_over(referral, workflow.Person(practice), "acknowledged")

@@ -125,3 +125,11 @@ def test_a_trail_that_was_cut_short_is_reported(inbox, look):
     look(1)
     look(4)
     assert "The audit trail has been altered" in inbox[0].get_content()
+
+
+def test_a_disk_that_takes_no_checkpoint_is_reported_and_silences_no_other_alert(inbox, look, settings, tmp_path):
+    settings.AUDIT_CHECKPOINTS_FILE = tmp_path / "unmounted" / "checkpoints.jsonl"
+    for minutes in (0, 3):
+        look(minutes, workers=False)
+    assert "cannot be signed" in inbox[0].get_content()
+    assert "workers are not running" in inbox[0].get_content()

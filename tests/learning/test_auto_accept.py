@@ -11,7 +11,7 @@ from extraction.results import Concern
 from raptor_review.configuration.models import AutoAccept
 from raptor_review.configuration.site import change_settings
 from raptor_review.configuration.type_changes import add_type
-from raptor_review.learning.promotion import promote
+from raptor_review.learning.promotion import promote, roll_back
 from raptor_review.learning.prospects import prospects_for
 from raptor_review.oversight import integrity
 from raptor_review.oversight.story import story_pdf
@@ -51,6 +51,7 @@ def test_it_is_off_until_an_admin_chooses_a_bound_that_unflagged_spot_checks_cer
     assert read().status == Status.NEEDS_REVIEW
     assert [switch(bound).status_code for bound in (0.01, 0.5, 0.05)] == [409, 400, 200]
     assert read().machine_accepted
+    assert "On at 5%" in client.get("/auto-accept/").text
     assert not switch(None).json()["is_on"]
     assert read().status == Status.NEEDS_REVIEW
 
@@ -84,7 +85,8 @@ def test_it_is_marked_wherever_it_goes(on, client, tmp_path):
     referral = read()
     client.force_login(make_user("lead"))
     api, summary = f"/api/v1/referrals/{referral.pk}/", reverse("exports:summary", args=[referral.pk])
-    for page in (f"/referrals/{referral.pk}/", summary, reverse("exports:handover"), "/dashboard/lists/signed_off/"):
+    lists = (reverse("exports:handover"), "/dashboard/lists/signed_off/", f"/upload/progress/?id={referral.pk}")
+    for page in (f"/referrals/{referral.pk}/", summary, *lists):
         assert "Machine-accepted" in client.get(page).text, page
     shown, output = client.get(api).json(), client.get(f"{api}output/").json()
     assert (shown["machine_accepted"], output["machine_accepted"], output["signed_off_by"]) == (True, True, None)
@@ -141,3 +143,12 @@ def test_one_models_checks_certify_no_other():
     read(model_version="test-2")
     with pytest.raises(Conflict, match="29 more"):
         start_auto_accept(SCHEMA, 0.1, ADMIN)
+
+
+def test_after_a_rollback_the_starting_models_checks_count_again(tmp_path):
+    clean_checks(3)
+    promote(run := finished_model(tmp_path), "", ADMIN)
+    read(model_version=run.model.version)
+    assert prospects_for(SCHEMA).evidence.check_count == 0
+    roll_back(run, "", ADMIN)
+    assert prospects_for(SCHEMA).evidence.check_count == 3

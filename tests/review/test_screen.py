@@ -105,3 +105,9 @@ def test_only_an_active_holder_keeps_a_claim(signed_in, clinician):
     for referral, active, kept in ((held, False, False), (free, True, False), (held, True, True)):
         call(signed_in, referral, "pulse", active=active)
         assert Referral.objects.filter(claim_expires_at__gt=soon).exists() == kept
+
+
+def test_a_note_that_no_person_wrote_is_not_signed_none(signed_in):
+    referral = make_referral()
+    referral.notes.create(text="A document was attached.")
+    assert "<strong>RAPTOR Review</strong>" in signed_in.get(f"/referrals/{referral.pk}/").text

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from raptor_review.service.health import files_are_elsewhere
 from raptor_review.settings.storage import backend
 from raptor_review.storage.leftovers import ABANDONED_AFTER_SECONDS, remove_leftovers
 from raptor_review.storage.outages import storage_fault
+from raptor_review.storage.workspaces import workspace
 from tests.support.factories import make_referral
 from tests.support.servers import S3
 
@@ -87,3 +89,22 @@ def test_what_a_killed_process_left_is_removed_once_it_is_old(settings):
         os.utime(path, (time.time() - ABANDONED_AFTER_SECONDS - 1,) * 2)
     remove_leftovers()
     assert [path.exists() for path in (draft, old, new)] == [False, False, True]
+
+
+def test_a_workspace_stays_while_its_process_lives_and_goes_once_that_is_killed():
+    ours, theirs = multiprocessing.Pipe()
+
+    def build():
+        with workspace() as folder:
+            (folder / "page.png").touch()
+            theirs.send(folder / "page.png")
+            theirs.recv()
+
+    (worker := multiprocessing.get_context("fork").Process(target=build, daemon=True)).start()
+    page = ours.recv()
+    remove_leftovers()
+    assert page.exists()
+    worker.kill()
+    worker.join()
+    remove_leftovers()
+    assert not page.parent.exists()

@@ -56,7 +56,6 @@ class HandedOverSerializer(serializers.Serializer):
     output_version = serializers.IntegerField(help_text="From the output that you took. It must be the latest.")
 
 
-# An account that only sends is the practice's, and its having a referral does not mean that the hospital has.
 @requires(Permission.READ_ALL_OUTPUT)
 class HandedOver(APIView):
     @extend_schema(request=HandedOverSerializer, responses=ReferralSummarySerializer)

@@ -1,7 +1,6 @@
 """An export's life: asked for with a purpose, built with progress, and recorded."""
 
 import hashlib
-import shutil
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -28,6 +26,7 @@ from raptor_review.exports.training.patients import OPTED_OUT
 from raptor_review.exports.training.selection import Selection
 from raptor_review.referrals.workflow import Conflict
 from raptor_review.referrals.workflow.errors import writing
+from raptor_review.storage.workspaces import workspace
 
 Status = TrainingExport.Status
 Progress = Callable[[int, int], None]
@@ -77,8 +76,8 @@ def build_archive(export_id: int) -> None:
     if export.attempt > MOST_ATTEMPTS:
         _report(export, status=Status.FAILED, reason=f"Its worker stopped {MOST_ATTEMPTS} times while building it.")
         return
-    with suppress(Stopped), _failures_recorded(export), _workspace(export) as workspace:
-        folder, archive = workspace / export.subject, workspace / "archive.zip"
+    with suppress(Stopped), _failures_recorded(export), workspace() as place:
+        folder, archive = place / export.subject, place / "archive.zip"
         folder.mkdir()
         _write(export, folder)
         _pack(export, folder, archive)
@@ -99,19 +98,6 @@ def note_model(export: TrainingExport, name: str, actor: Actor) -> None:
     model, is_new = TrainedModel.objects.get_or_create(export=export, name=writing(name, "Name the model."))
     if is_new:
         record("training.model_noted", actor, subject=export.subject, patient_values={"model": model.name})
-
-
-@contextmanager
-def _workspace(export: TrainingExport) -> Iterator[Path]:
-    """Under the data folder, as it holds patient data. What a killed attempt left there is cleared first."""
-    home = settings.DATA_DIR / "building" / export.subject
-    shutil.rmtree(home, ignore_errors=True)
-    workspace = home / str(export.attempt)
-    workspace.mkdir(parents=True)
-    try:
-        yield workspace
-    finally:
-        shutil.rmtree(workspace, ignore_errors=True)
 
 
 @contextmanager

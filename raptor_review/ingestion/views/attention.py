@@ -6,11 +6,11 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from audit.trail import record
 from extraction.documents import Kind
-from raptor_review.accounts.access import actor_of, requires
+from raptor_review.accounts.access import actor_of, form_page, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.ingestion import attention, filing
 from raptor_review.ingestion.forms import CloseItemForm, UseItemForm
@@ -37,7 +37,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Permission.HANDLE_INTAKE)
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def item(request: HttpRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(AttentionItem, pk=pk)
     action = request.POST.get("action")

@@ -4,9 +4,9 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
-from raptor_review.accounts.access import actor_of, requires, signed_in
+from raptor_review.accounts.access import actor_of, form_page, requires, signed_in
 from raptor_review.accounts.roles import Permission
 from raptor_review.ingestion import filing
 from raptor_review.ingestion.forms import AttachForm, MergeForm, ReceivedForm, SplitForm
@@ -23,8 +23,6 @@ from raptor_review.referrals.workflow import Move, Origin, Person
 from raptor_review.referrals.workflow.transitions import LIVE
 
 MOST_OFFERED = 10
-
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @requires(Permission.REVIEW)

@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils import timezone
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.views.decorators.http import require_GET, require_POST
 
 from extraction.documents import Refused
 from extraction.documents.refusal import MAX_BYTES, MAX_PAGES, too_large
-from raptor_review.accounts.access import actor_of, requires, signed_in
+from raptor_review.accounts.access import actor_of, form_page, requires, signed_in
 from raptor_review.accounts.roles import Permission
 from raptor_review.ingestion.forms import UploadForm
 from raptor_review.ingestion.intake import Outcome, take_in
@@ -32,7 +32,7 @@ class Result:
 
 
 @requires(Permission.SEND_REFERRALS)
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     results = []

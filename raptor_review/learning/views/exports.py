@@ -3,9 +3,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
-from raptor_review.accounts.access import actor_of, requires
+from raptor_review.accounts.access import actor_of, form_page, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.exports.models import OptOut, TrainingExport
 from raptor_review.exports.tasks import start_training_export
@@ -14,11 +14,10 @@ from raptor_review.learning.forms import ExportForm, LookUpForm, ModelForm, OptO
 from raptor_review.referrals.form_errors import shown_on, told_to
 
 PAGE_SIZE = 10
-page_with_form = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @requires(Permission.EXPORT_TRAINING)
-@page_with_form
+@form_page
 def export(request: HttpRequest) -> HttpResponse:
     form = ExportForm(request.POST or None)
     if form.is_valid():
@@ -30,7 +29,7 @@ def export(request: HttpRequest) -> HttpResponse:
 
 
 @requires(Permission.EXPORT_TRAINING)
-@page_with_form
+@form_page
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
     shown, form = get_object_or_404(TrainingExport, pk=pk), ModelForm(request.POST or None)
     if form.is_valid():
@@ -51,7 +50,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 
 @requires(Permission.MANAGE_OPT_OUTS)
-@page_with_form
+@form_page
 def opt_outs(request: HttpRequest) -> HttpResponse:
     look_up = LookUpForm(request.POST if "number" in request.POST else None)
     opt_out = OptOutForm(request.POST if "numbers" in request.POST else None)

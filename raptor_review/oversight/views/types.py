@@ -7,15 +7,15 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from extraction.recognition import can_tell
 from extraction.schema import Role, Schema
-from raptor_review.accounts.access import actor_of, requires
+from raptor_review.accounts.access import actor_of, form_page, requires
 from raptor_review.accounts.roles import Permission
 from raptor_review.configuration import type_changes
 from raptor_review.configuration.schemas import known_types, referral_types
+from raptor_review.exports.downloads import attachment
 from raptor_review.oversight.forms import SchemaForm
 
 _CHANGES = {
@@ -26,7 +26,7 @@ _CHANGES = {
 
 
 @requires(Permission.MANAGE_SETTINGS)
-@require_http_methods(["GET", "HEAD", "POST"])
+@form_page
 def types(request: HttpRequest) -> HttpResponse:
     form = SchemaForm(request.POST, request.FILES) if request.method == "POST" else SchemaForm()
     if form.is_valid():
@@ -60,8 +60,7 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
     if not (schema := next((known.schema for known in known_types() if known.schema.name == name), None)):
         raise Http404
     text = json.dumps(json.loads(schema.to_text()), indent=1, ensure_ascii=False)
-    headers = {"Content-Disposition": content_disposition_header(True, f"{name}.json")}
-    return HttpResponse(text, content_type="application/json", headers=headers)
+    return HttpResponse(text, content_type="application/json", headers=attachment(f"{name}.json"))
 
 
 def _gaps(schema: Schema, rivals: list[Schema]) -> list[str]:

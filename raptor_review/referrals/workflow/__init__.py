@@ -8,7 +8,6 @@ from raptor_review.referrals.workflow.arrivals import (
     attach,
     keep_document,
     receive,
-    split,
     store_file,
 )
 from raptor_review.referrals.workflow.claims import assign, claim, release, release_lapsed_claims, take_next
@@ -34,4 +33,5 @@ from raptor_review.referrals.workflow.readings import (
     record_failure,
 )
 from raptor_review.referrals.workflow.retyping import change_type, record_recognised_type
+from raptor_review.referrals.workflow.splitting import split
 from raptor_review.referrals.workflow.transitions import Move, Person, can, obstacle

@@ -1,7 +1,6 @@
 """How documents become referrals. Whoever calls these must queue the extraction, in the same transaction."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -20,8 +19,7 @@ from raptor_review.referrals.models import OPEN, Document, Note, Receipt, Referr
 from raptor_review.referrals.workflow.clock import clock_from, keep_earliest
 from raptor_review.referrals.workflow.errors import Invalid, storable
 from raptor_review.referrals.workflow.readings import return_to_extraction
-from raptor_review.referrals.workflow.spot_checks import judge_closed
-from raptor_review.referrals.workflow.transitions import KEPT, Move, Person, locked, moving, moving_locked
+from raptor_review.referrals.workflow.transitions import KEPT, Move, locked, moving, moving_locked
 
 # The entries with which a referral begins.
 BEGINNINGS = RECEIVED, SPLIT_OFF = "document.received", "referral.split_off"
@@ -112,35 +110,6 @@ def attach(referral: Referral, files: Sequence[StoredFile], origin: Origin) -> R
     return referral
 
 
-def split(
-    referral: Referral, person: Person, parts: Sequence[Sequence[int]], *, version: int | None = None
-) -> list[Referral]:
-    """Close the referral in favour of a new one for each list of page positions. A page may go to more than one."""
-    with moving(referral, Move.SPLIT, person, version) as change:
-        referral = change.referral
-        pages = {page.position: page for page in referral.pages.defer("content")}
-        wanted = {position for part in parts for position in part}
-        if len({frozenset(part) for part in parts}) != len(parts) or not 2 <= len(parts) <= len(pages) + 1:
-            raise Invalid("Split the pages into two or more different referrals.")
-        if not all(parts) or wanted != set(pages):
-            raise Invalid(f"Put each of pages 1 to {len(pages)} in a referral, and leave no referral empty.")
-        unopened = [source.document_id for source in referral.sources.exclude(document__pages__referral=referral)]
-        made = []
-        for part in parts:
-            numbers: dict[int, list[int] | None] = defaultdict(list)
-            for page in (pages[position] for position in sorted(set(part))):
-                numbers[page.document_id] = [*(numbers[page.document_id] or ()), page.number]
-            # Nobody can tell from its pages whose an unopened document is, so every part keeps it.
-            made.append(_part_of(referral, numbers | dict.fromkeys(unopened)))
-        judge_closed(referral)
-        change.enter(Status.SPLIT)
-        change.set(closed_at=change.now, assignee=None)
-        change.record(parts={str(new.pk): sorted(set(part)) for new, part in zip(made, parts, strict=True)})
-        for new in made:
-            record(SPLIT_OFF, person.actor, subject=str(new.pk), details={"from": referral.pk})
-    return made
-
-
 def _resend(referral: Referral, documents: dict[Document, StoredFile], origin: Origin) -> Referral:
     # Every lock is taken before the first entry takes the trail's.
     referral = locked(referral.pk)
@@ -168,19 +137,6 @@ def _parts_of(whole: Referral) -> Iterator[Referral]:
 
 def _has_new_words(referral: Referral, origin: Origin) -> bool:
     return bool(origin.message) and not referral.receipts.filter(message=storable(origin.message)).exists()
-
-
-def _part_of(whole: Referral, page_numbers: dict[int, list[int] | None]) -> Referral:
-    inherited = {name: getattr(whole, name) for name in ("schema_version_id", "route", "received_at", "deadline")}
-    part = Referral.objects.create(split_from=whole, **inherited)
-    Source.objects.bulk_create(
-        Source(referral=part, document_id=document, page_numbers=numbers) for document, numbers in page_numbers.items()
-    )
-    receipts = list(whole.receipts.filter(document__in=list(page_numbers)))
-    for receipt in receipts:
-        receipt.pk, receipt.referral, receipt.kind = None, part, Receipt.Kind.SPLIT
-    Receipt.objects.bulk_create(receipts)
-    return part
 
 
 def _documents(files: Sequence[StoredFile]) -> dict[Document, StoredFile]:

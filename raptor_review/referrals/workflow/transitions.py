@@ -14,7 +14,7 @@ from django.utils import timezone
 from audit.trail import Actor, record
 from raptor_review.accounts.access import actor_of, signed_in
 from raptor_review.accounts.models import User
-from raptor_review.accounts.roles import Permission, may
+from raptor_review.accounts.roles import REFUSAL, Permission, may
 from raptor_review.referrals.models import OPEN, Note, Referral, Status
 from raptor_review.referrals.workflow.errors import Conflict, NotAllowed, WorkflowError
 
@@ -102,7 +102,8 @@ RULES = {
     Move.NOTE: Rule(_REVIEW, KEPT, new_version=False),
     Move.SIGN_OFF: Rule(_REVIEW, EDITABLE, (Status.VERIFIED,), respects_claim=True),
     Move.MACHINE_ACCEPT: Rule(None, _WAITING, (Status.VERIFIED,)),
-    Move.HAND_OVER: Rule(Permission.HAND_OVER, (Status.VERIFIED,), new_version=False),
+    # An account that only sends is the practice's, and its having a referral does not mean that the hospital has.
+    Move.HAND_OVER: Rule(Permission.READ_ALL_OUTPUT, (Status.VERIFIED,), new_version=False),
     Move.REOPEN: Rule(_LEAD, (Status.VERIFIED, *DISMISSED), _WAITING),
     Move.PASS_TO_LEAD: Rule(_REVIEW, (*QUEUED, Status.ON_HOLD), (Status.WITH_LEAD,), respects_claim=True),
     Move.HOLD: Rule(_REVIEW, EDITABLE, (Status.ON_HOLD,), respects_claim=True),
@@ -130,9 +131,9 @@ def obstacle(referral: Referral, move: Move, user: User | None) -> WorkflowError
     """What stands in the way of this move now, if anything does. No user means the system."""
     rule = RULES[move]
     if user and rule.permission and not may(user, rule.permission):
-        return NotAllowed("Your role does not allow this.")
+        return NotAllowed(REFUSAL)
     if referral.status not in rule.start:
-        return Conflict(f"This cannot be done now: the referral's status is “{referral.get_status_display()}”.")
+        return Conflict(f"This cannot be done now: the referral's status is “{referral.standing}”.")
     if user and rule.respects_claim:
         if referral.status == Status.WITH_LEAD and not may(user, _LEAD):
             return Conflict("This referral has been passed to a lead.")

@@ -46,7 +46,7 @@ def show(request: HttpRequest, pk: int) -> HttpResponse:
         {"width": width, "height": height, "targets": reverse("review:page_targets", args=[pk, position])}
         for position, width, height in referral.pages.values_list("position", "width", "height")
     ]
-    notes = list(referral.notes.select_related("author"))
+    notes = list(referral.notes.exclude(text="").select_related("author"))
     state = {
         "id": pk,
         "version": referral.version,

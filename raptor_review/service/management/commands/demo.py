@@ -15,7 +15,6 @@ from raptor_review.referrals.workflow import Origin
 from raptor_review.service.management.commands import serve
 from raptor_review.settings.environment import stored_secret
 
-SAMPLES = settings.ASSETS_DIR / "fixtures" / "referrals"
 MADE = "demo.made"
 
 
@@ -27,7 +26,7 @@ class Command(serve.Command):
             _make_accounts()
         if not Referral.objects.exists():
             invent_history()
-            for sample in sorted(SAMPLES.iterdir()):
+            for sample in sorted(settings.SAMPLES_DIR.iterdir()):
                 take_in([Incoming(sample.name, sample.read_bytes())], Origin(command_actor(), sender="Demo samples"))
         token = people.issue_token(User.objects.get(username=Role.INTEGRATION), command_actor())
         lines = [f"  {role:<12} {_password(role)}" for role in Role]
