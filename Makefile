@@ -6,7 +6,10 @@ BIN := .venv/bin
 # Each of these is a file in .venv that says which parts are installed.
 PARTS := .venv/has-base $(if $(filter vlm ocr-llm,$(ENGINE)),.venv/has-vlm)
 SERVER_TESTS := $(addprefix tests/,api audit configuration jobs referrals \
-	accounts/test_sign_in.py oversight/test_erasure.py service/test_backup.py service/test_main_job.py)
+	accounts/test_sign_in.py learning/test_models.py oversight/test_erasure.py review/test_queue.py \
+	service/test_backup.py service/test_main_job.py)
+# The other faults start servers of their own.
+MORE_SERVER_TESTS := $(addprefix tests/,exports insights learning faults/test_model_server.py)
 
 .PHONY: run install test test-full test-servers lint constraints
 .NOTPARALLEL:
@@ -21,8 +24,9 @@ install: $(PARTS)
 test: install .venv/has-test
 	$(BIN)/pytest -m "not slow"
 
-test-full: install .venv/has-test .venv/has-vlm
+test-full: install .venv/has-test .venv/has-vlm .venv/has-rebuild
 	$(BIN)/pytest
+	$(BIN)/python -m tests.support.servers $(BIN)/pytest $(SERVER_TESTS) $(MORE_SERVER_TESTS)
 
 # The tests that rest on the database or the broker again, on a PostgreSQL and a Redis that are started for them.
 test-servers: install .venv/has-test

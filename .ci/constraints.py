@@ -30,6 +30,7 @@ def pin(name: str) -> str:
     return f"{name}=={installed.version}" + (f" ; {' and '.join(limits)}" if limits else "")
 
 
-extras = distribution("raptor-review").metadata.get_all("Provides-Extra", [])
+# A rebuild runs none of the code that its extra adds.
+extras = set(distribution("raptor-review").metadata.get_all("Provides-Extra", [])) - {"rebuild"}
 names = set().union(*(needed("raptor-review", extra, set()) for extra in extras))
 print("# Made by `make constraints`.", *map(pin, sorted(names - {"raptor-review", "setuptools"})), sep="\n")

@@ -8,8 +8,8 @@ import pytest
 
 OTHER_NAMES = {
     "chromium": ("chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"),
+    "docker-compose": ("/usr/libexec/docker/cli-plugins/docker-compose",),
     "soffice": ("libreoffice",),
-    "libreoffice": ("soffice",),
 }
 
 
