@@ -25,14 +25,14 @@ def routes(patterns=None, prefix="/"):
             yield address, resolve(address).func
 
 
-def get_everything(number, without=()):
+def get_everything(number):
     """GET each address, with this as its first number and 1 as any other, as the first person whom it lets in."""
     clients = {role: Client(SERVER_NAME="127.0.0.1") for role in Role if role != Role.INTEGRATION}
     for role, client in clients.items():
         client.force_login(User.objects.filter(role=role).first() or make_user(role))
     for sample, _ in routes():
         address = sample.replace(SAMPLES["int"], str(number), 1).replace(SAMPLES["int"], "1")
-        for client in () if address.startswith(without) else clients.values():
+        for client in clients.values():
             reply = client.get(address)
             reply.getvalue()
             if reply.status_code != 403:

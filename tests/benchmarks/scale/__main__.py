@@ -3,6 +3,7 @@
     python -m tests.benchmarks.scale prepare DIR    the forms, and 100,000 referrals on each database (about 12 GB)
     python -m tests.benchmarks.scale run DIR        reading, then reviewing, then the sizing table
     python -m tests.benchmarks.scale pages DIR      the slowest pages and API routes
+    python -m tests.benchmarks.scale commands DIR   each command that works on a site
     python -m tests.benchmarks.scale memory         each process's memory over 500 referrals
 
 `run` needs two cores with nothing else on them, and can be repeated on the same DIR.
@@ -11,12 +12,12 @@
 import argparse
 from pathlib import Path
 
-from tests.benchmarks.scale import memory, pages, reading, reviewing, sizing
+from tests.benchmarks.scale import commands, memory, pages, reading, reviewing, sizing
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["prepare", "run", "pages", "memory"])
+    parser.add_argument("part", choices=["prepare", "run", "pages", "commands", "memory"])
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--forms", type=int, default=20, help="for prepare")
     parser.add_argument("--referrals", type=int, help="for prepare and memory")
@@ -36,6 +37,9 @@ def main():
         return
     if options.part == "pages":
         pages.measure(folder)
+        return
+    if options.part == "commands":
+        commands.measure(folder)
         return
     forms = reading.forms_in(folder / "forms")
     read = reading.measure(forms)

@@ -5,8 +5,6 @@ import time
 from tests.support.site import Site
 
 SLOWEST = 12
-# This page lists every referral that holds a document, and here a third of them all hold the same one.
-ERASURE = "/erasures/documents/"
 
 
 def measure(folder):
@@ -23,7 +21,7 @@ def time_each():
 
     migrate()
     timed, referral = {}, Referral.objects.filter(status=Status.VERIFIED).earliest("id")
-    for address, client, reply in get_everything(referral.pk, without=(ERASURE,)):
+    for address, client, reply in get_everything(referral.pk):
         if reply.status_code == 200:
             started = time.process_time()
             client.get(address).getvalue()
