@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
@@ -63,11 +64,15 @@ def document(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _document_page(request: HttpRequest, found: Document, form: ErasureForm) -> HttpResponse:
     referrals, refusals = referrals_holding(found), refusals_holding(found)
-    page, latest = Paginator(referrals, PAGE_SIZE).get_page(request.GET.get("page")), refusals.reverse()[:PAGE_SIZE]
-    for referral in page:
-        record_view(referral, actor_of(request), page="erasure")
-    for item in latest:
-        record("attention.viewed", actor_of(request), subject=item.subject, details={"page": "erasure"})
+    page, latest = (
+        Paginator(referrals, PAGE_SIZE).get_page(request.GET.get("page")),
+        list(refusals.reverse()[:PAGE_SIZE]),
+    )
+    with transaction.atomic():
+        for referral in page:
+            record_view(referral, actor_of(request), page="erasure")
+        for item in latest:
+            record("attention.viewed", actor_of(request), subject=item.subject, details={"page": "erasure"})
     context = {
         "document": found,
         "erasure": found.erasures.exclude(outcome=Erasure.Outcome.DECLINED).first(),
