@@ -36,7 +36,8 @@ class Program:
             stdout=self.stdout,
             pass_fds=self.open_files,
             # Ctrl-C must reach the supervisor alone: a gunicorn worker that is told to stop twice can hang.
-            start_new_session=True,
+            # Not a new session, since Linux may share the processors out by session, whatever the niceness.
+            process_group=0,
             preexec_fn=self._set_up_the_child,
         )
 

@@ -1,6 +1,7 @@
 """A scan in and a verified record out, through a real `raptor serve`, the default engine and Chromium."""
 
 import json
+import os
 import signal
 import sys
 import zipfile
@@ -120,6 +121,13 @@ def test_a_referral_outlives_a_worker_that_is_killed_while_reading_it(site):
     for process in (*worker.children(), worker):
         process.kill()
     assert wait_until_read(api, sent)["failure"] == ""
+
+
+def test_reading_gives_way_to_the_web_server(site):
+    web = site.processes("gunicorn")[0]
+    reader = wait_for(lambda: site.processes("--queues=extraction"), "the reading worker")[0]
+    assert reader.nice() > web.nice()
+    assert os.getsid(reader.pid) == os.getsid(web.pid), "niceness counts only within a session"
 
 
 def test_a_port_in_use_is_explained(site):
