@@ -22,7 +22,7 @@ install: $(PARTS)
 	@$(BIN)/raptor fetch_models --engine "$(ENGINE)" $(if $(MODEL),--model "$(MODEL)")
 
 test: install .venv/has-test
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --durations=10
 
 test-full: install .venv/has-test .venv/has-vlm .venv/has-rebuild
 	$(BIN)/pytest
