@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -107,7 +106,7 @@ class OneModel(APIView):
     @extend_schema(responses=SiteModelSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A model's progress, what it was trained on, and how it compares."""
-        return Response(SiteModelSerializer(get_object_or_404(Run, pk=pk)).data)
+        return Response(SiteModelSerializer(runs.run_or_404(pk)).data)
 
 
 class WhySerializer(serializers.Serializer):
@@ -120,7 +119,7 @@ def view_of(
     class ActionView(APIView):
         @extend_schema(request=shape, responses=SiteModelSerializer, description=description)
         def post(self, request: Request, pk: int) -> Response:
-            run = get_object_or_404(Run, pk=pk)
+            run = runs.run_or_404(pk)
             action(run, actor=actor_of(request), **(validated(shape, request.data) if shape else {}))
             return Response(SiteModelSerializer(Run.objects.get(pk=pk)).data)
 

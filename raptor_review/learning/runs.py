@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from audit.trail import Actor, record
@@ -17,6 +18,11 @@ from raptor_review.referrals.workflow.arrivals import schema_called
 from raptor_review.referrals.workflow.errors import writing
 
 FINE_TUNED_ENGINE = "vlm"
+
+
+def run_or_404(model_id: int) -> Run:
+    # By its model, since Django passes a foreign key that is too large for SQLite straight to it.
+    return get_object_or_404(ModelVersion, pk=model_id, run__isnull=False).run
 
 
 def usable_exports() -> QuerySet[TrainingExport]:

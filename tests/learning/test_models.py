@@ -205,3 +205,9 @@ def test_the_api_lists_models_a_page_at_a_time_and_only_an_admin_promotes(tmp_pa
     one = client.get("/api/v1/models/?limit=1").json()
     listed = one["results"] + client.get(one["next"]).json()["results"]
     assert [(row["id"], row["in_use"]) for row in listed] == [(first.pk, False), (second.pk, True)]
+
+
+def test_a_number_too_large_for_the_database_is_not_found(client):
+    client.force_login(make_person("admin").user)
+    assert client.get(f"/models/{2**64}/").status_code == 404
+    assert client.post(f"/api/v1/models/{2**64}/stop/").status_code == 404

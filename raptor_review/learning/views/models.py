@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
@@ -50,13 +50,13 @@ def register(request: HttpRequest) -> HttpResponse:
 @requires(Permission.VIEW_MODELS)
 @require_safe
 def model(request: HttpRequest, pk: int) -> HttpResponse:
-    return _model_page(request, get_object_or_404(Run, pk=pk), PromoteForm())
+    return _model_page(request, runs.run_or_404(pk), PromoteForm())
 
 
 @requires(Permission.MANAGE_SETTINGS)
 @require_POST
 def promote(request: HttpRequest, pk: int) -> HttpResponse:
-    run, form = get_object_or_404(Run, pk=pk), PromoteForm(request.POST)
+    run, form = runs.run_or_404(pk), PromoteForm(request.POST)
     if form.is_valid():
         with shown_on(form, "reason"):
             promotion.promote(run, form.cleaned_data["reason"], actor_of(request))
@@ -71,7 +71,7 @@ def promote(request: HttpRequest, pk: int) -> HttpResponse:
 @requires(Permission.MANAGE_SETTINGS)
 @require_POST
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=pk)
+    run = runs.run_or_404(pk)
     with told_to(request):
         now_in_use = promotion.roll_back(run, request.POST.get("reason", ""), actor_of(request))
         messages.success(request, f"{now_in_use} is in use again.")
@@ -82,7 +82,7 @@ def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     with told_to(request):
-        promotion.delete(get_object_or_404(Run, pk=pk), actor_of(request))
+        promotion.delete(runs.run_or_404(pk), actor_of(request))
     return redirect("learning:model", pk)
 
 
@@ -90,7 +90,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def compare_again(request: HttpRequest, pk: int) -> HttpResponse:
     with told_to(request):
-        runs.compare_again(get_object_or_404(Run, pk=pk), actor_of(request))
+        runs.compare_again(runs.run_or_404(pk), actor_of(request))
     return redirect("learning:model", pk)
 
 
@@ -98,7 +98,7 @@ def compare_again(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
     with told_to(request):
-        runs.stop(get_object_or_404(Run, pk=pk), actor_of(request))
+        runs.stop(runs.run_or_404(pk), actor_of(request))
     return redirect("learning:model", pk)
 
 
