@@ -41,6 +41,10 @@ def fold(text: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def unaccented(text: str) -> str:
+    return unicodedata.normalize("NFKD", text.replace("µ", "u")).encode("ascii", "ignore").decode()
+
+
 def spell_signs(text: str) -> str:
     """Without this, "+ve" and "-ve" would fold to the same word."""
     return re.sub(r"(?i)(?<![a-z])([+-]) ?ve\b", lambda sign: "positive" if sign[1] == "+" else "negative", text)

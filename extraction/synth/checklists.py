@@ -5,9 +5,9 @@ from dataclasses import replace
 from extraction.geometry import Box
 from extraction.page.parts import Part
 from extraction.synth.form import Form, wrap
+from extraction.synth.headings import draw_heading, draw_text
 from extraction.synth.marked_answers import draw_box, draw_circle, mark_cell, slipped_on
-from extraction.synth.prose import draw_heading, draw_text
-from extraction.synth.questions import Question
+from extraction.synth.question import Question
 from extraction.synth.sheet import Links, Phrase
 
 # Where an item's mark goes. A bare cell has no printed box.

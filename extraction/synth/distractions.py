@@ -4,13 +4,19 @@ from dataclasses import replace
 
 from extraction.page.parts import Part
 from extraction.schema import FieldType, Role
+from extraction.synth import blemishes
 from extraction.synth.form import Form
 from extraction.synth.grids import Grid, draw_grid
+from extraction.synth.headings import draw_heading, draw_text
 from extraction.synth.invent import Inventor
-from extraction.synth.prose import draw_heading, draw_text
-from extraction.synth.questions import Piece, Question
+from extraction.synth.question import Piece, Question
+from extraction.synth.results import draw_limits, draw_results
 
 THRESHOLDS = ("{} or more", "below {}", "{} {}", "<{} {}", "over {} {} needs referral", "{}", "less than {} in men")
+GUIDANCE = (
+    "Guidance for referrers", "Notes", "How to use this form", "Referral thresholds", "When to refer", "GUIDANCE NOTES",
+    "Information for GPs", "Help with this form", "Pathway guidance", "Local cut-offs", "Explanatory notes", "Appendix",
+)  # fmt: skip
 
 
 def draw_letterhead(form: Form, inventor: Inventor) -> None:
@@ -19,42 +25,69 @@ def draw_letterhead(form: Form, inventor: Inventor) -> None:
         draw_text(form, line, form.style.note, centred=form.style.padding % 2 == 0)
 
 
-def draw_cover_sheet(form: Form, inventor: Inventor, grid: Grid) -> None:
-    title = form.layout.choice(["FAX", "Fax cover sheet", "Facsimile"])
-    form.heading = draw_text(form, title, replace(form.style.option.resized(2), bold=True), Part.HEADING)
-    asks = [("To", Role.ORGANISATION), ("Fax", "phone"), ("Attention", "name"), ("Date", "date"), ("Phone", "phone")]
-    draw_grid(form, [Question(label, (Piece(inventor.text(kind)),), 22) for label, kind in asks], grid)
+def draw_cover_sheet(form: Form, inventor: Inventor) -> None:
+    layout, rng, cover = form.layout, form.rng, inventor.wording.stationery("cover")
+    title = replace(form.style.option.resized(layout.uniform(1.4, 2.6)), bold=True)
+    form.heading = draw_text(form, layout.choice(cover["titles"]), title, Part.HEADING, gap=60)
+    answers = {
+        "to": rng.choice(inventor.wording.stationery("letter")["addressees"]),
+        "from": rng.choice(cover["senders"]).format(name=inventor.text(rng.choice(["name", Role.GIVEN_NAME]))),
+        "fax": inventor.text("phone"),
+        "phone": inventor.text("phone"),
+        "date": inventor.text("date"),
+        "pages": str(rng.randint(2, 6)),
+        "subject": rng.choice(inventor.wording.stationery("letter")["subjects"]),
+        "message": rng.choice(cover["messages"]),
+    }
+    kinds = [kind for kind in answers if layout.random() < 0.85]
+    questions = [Question(layout.choice(cover["asks"][kind]), (Piece(answers[kind]),), 40) for kind in kinds]
+    draw_grid(form, questions, Grid.invent(form))
+    form.y += 40
+    for note in layout.sample(cover["notes"], layout.randint(0, 3)):
+        draw_text(form, note, form.style.note)
     form.turn_page()
 
 
 def draw_guidance(form: Form, inventor: Inventor) -> None:
     layout, wording = form.layout, inventor.wording
-    if layout.random() < 0.5:
+    if layout.random() < 0.6:
         form.turn_page()
-    headings = ["Guidance for referrers", "Notes", "How to use this form", "Referral thresholds", "When to refer"]
-    draw_heading(form, layout.choice(headings), False)
-    lines = layout.sample(wording.general("guidance"), layout.randint(2, 8))
+    aside = layout.choice(["", "", "", "(do not send this page)", "- for reference only", "(nothing to fill in)"])
+    draw_heading(form, layout.choice(GUIDANCE), False, aside=aside)
+    bullet, lines = layout.choice(["", "", "{}. ", "- ", "Note {}: "]), layout.sample(wording.general("guidance"), 8)
+    for number, line in enumerate(lines[: layout.randint(0, 5)], 1):
+        box = draw_text(form, bullet.format(number) + line, form.style.note).words[0].box
+        if not bullet and form.style.padding % 2:
+            blemishes.bullet(form.sheet, box.left - 25, box.y, form.style.note)
+    limits, styles = [], layout.choice([THRESHOLDS, ("{} {}", "{}")])
     for field in wording.schema.fields:
-        if field.type == FieldType.QUANTITY and layout.random() < 0.5:
-            threshold = layout.choice(THRESHOLDS).format(layout.choice([10, 30, 45, 80, 115, 130]), field.unit or "")
-            lines.insert(layout.randrange(len(lines)), f"{layout.choice(wording.asks(field))}: {threshold}")
-    for line in lines:
+        if field.type in (FieldType.QUANTITY, FieldType.INTEGER) and layout.random() < 0.7:
+            number = layout.choice([10, 20, 30, 45, 80, 115, 130]) if field.unit else layout.randint(1, 4)
+            limit = Piece(layout.choice(styles).format(number, field.unit or ""))
+            limits.append(Question(layout.choice(wording.asks(field)), (limit,), 26))
+    with form.typing(form.style.option):
+        if limits and (way := layout.random()) < 0.4:
+            draw_limits(form, limits, lines)
+        elif limits and way < 0.8:
+            draw_grid(form, limits, replace(Grid.invent(form), columns=1))
+    for line in lines[8 - layout.randint(0, 2) :]:
         draw_text(form, line, form.style.note)
 
 
-def draw_history(form: Form, inventor: Inventor, grid: Grid) -> None:
+def draw_history(form: Form, inventor: Inventor) -> None:
     """Older results, merged in from the practice's records under the same labels as the new ones."""
-    layout, wording = form.layout, inventor.wording
-    form.turn_page()
-    headings = ["Previous results", "Past investigations", "Results from the last five years", "Medical record extract"]
-    draw_heading(form, layout.choice(headings), grid.border == "table")
+    layout, wording, grid = form.layout, inventor.wording, Grid.invent(form)
+    if layout.random() < 0.7:
+        form.turn_page()
+    draw_heading(form, layout.choice(wording.stationery("history")), grid.border == "table")
     tests = [field for field in wording.schema.fields if field.type == FieldType.QUANTITY]
-    questions = []
+    tabled, rows = layout.random() < 0.65, []
     for field in layout.choices(tests, k=layout.randint(3, 8)) if tests else ():
-        result = inventor.written(field, inventor.value(field), "", with_unit=True)
-        questions.append(
-            Question(layout.choice(wording.asks(field)), (Piece(result), Piece(inventor.text("date"))), 26)
-        )
-    filler, form.filler = form.filler, replace(form.filler, typed_share=1)
-    draw_grid(form, questions, grid)
-    form.filler = filler
+        result = Piece(inventor.written(field, inventor.value(field), "", with_unit=True))
+        pieces = (result,) if tabled else (result, Piece(inventor.text("date")))
+        rows.append(Question(layout.choice(wording.asks(field)), pieces, 26, measure=field.unit or ""))
+    with form.typing(form.filler.type):
+        if tabled and rows:
+            draw_results(form, [(row, None) for row in rows], inventor)
+        elif rows:
+            draw_grid(form, rows, grid)

@@ -1,6 +1,8 @@
 """A form being drawn: its sheets, the place reached, and the evidence for each field so far."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from extraction.geometry import Box
@@ -61,7 +63,10 @@ class Form:
         return self.right - self.left
 
     def row_height(self, lines: int) -> float:
-        return max(self.style.row_height, self.style.box_size + 16) + (lines - 1) * self.style.option.leading
+        return (
+            max(self.style.row_height, self.style.box_size + (6 if self.style.plain else 16))
+            + (lines - 1) * self.style.option.leading
+        )
 
     def room_for(self, height: float) -> None:
         if self.y + height > BOTTOM:
@@ -69,6 +74,13 @@ class Form:
 
     def turn_page(self) -> None:
         self.page, self.y, self.heading = self.page + 1, TOP + 70, None
+
+    @contextmanager
+    def typing(self, style: Type) -> Iterator[None]:
+        """For answers that come with the print, whoever fills in the rest."""
+        filler, self.filler = self.filler, replace(self.filler, type=style, typed_share=1, slips=0)
+        yield
+        self.filler = filler
 
     def links(self, question: Phrase | None = None, caption: Phrase | None = None) -> Links:
         return Links(question, caption, self.heading)

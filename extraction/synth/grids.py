@@ -6,7 +6,7 @@ from extraction.geometry import Box
 from extraction.page.parts import Part
 from extraction.synth.form import Form, wrap
 from extraction.synth.marked_answers import Choosing, draw_options, set_out
-from extraction.synth.questions import Question
+from extraction.synth.question import Question
 from extraction.synth.sheet import Phrase
 from extraction.synth.written_answers import (
     SLASHED_WIDTH,
@@ -33,23 +33,27 @@ class Grid:
 
     @classmethod
     def invent(cls, form: Form) -> "Grid":
-        layout = form.layout
-        label = layout.choices(["cell", "inline", "above", "head", "below"], [35, 34, 17, 10, 4])[0]
+        layout, plain = form.layout, form.style.plain
+        shares = [45, 50, 5, 0, 0] if plain else [32, 32, 20, 13, 3]
+        label = layout.choices(["cell", "inline", "above", "head", "below"], shares)[0]
         borders = {
             "head": ["table"],
             "below": ["lines"],
             "inline": ["table", "table", "lines", "lines", "lines", "boxes", "none"],
-        }
-        way = layout.choices(["box_left", "box_right", "circle", "strike", "written"], [36, 24, 18, 11, 11])[0]
-        slashes = layout.random() < 0.7
+            "above": ["table", "table", "boxes", "boxes", "boxes", "lines", "none"],
+        }.get(label, ["table"] * 6 + ["lines", "boxes", "boxes", "none"])
+        ways = [20, 10, 3, 3, 64] if plain else [25, 15, 15, 5, 40] if label == "head" else [31, 21, 17, 13, 18]
+        way = layout.choices(["box_left", "box_right", "circle", "strike", "written"], ways)[0]
+        columns = (
+            [1, 1, 1, 2] if plain else {"cell": [1, 2, 2, 2], "head": [2, 3, 4, 5, 7]}.get(label, [1, 2, 2, 3, 3, 4])
+        )
+        most, slashes = layout.choice(columns), layout.random() < 0.7
         return cls(
             label=label,
-            border=layout.choice(borders.get(label, ["table"] * 5 + ["lines", "boxes", "boxes", "none"])),
-            columns=layout.choice([1, 2, 2, 2] if label == "cell" else [2, 2, 3, 3, 4])
-            if form.width > 1000
-            else 1 + (label != "cell" and form.width > 700),
-            even=label != "inline" or layout.random() < 0.5,
-            label_share=layout.uniform(0.32, 0.5),
+            border="none" if plain else layout.choice(borders),
+            columns=most if form.width > 1000 else min(most, 1 + (label != "cell" and form.width > 600)),
+            even=label not in ("inline", "head") or most == 1 or layout.random() < 0.5,
+            label_share=layout.uniform(0.22 if most == 1 else 0.32, 0.5),
             right_aligned=label == "cell" and layout.random() < 0.1,
             centred=label in ("head", "below") and layout.random() < 0.35,
             options_flush_right=label == "inline" and layout.random() < 0.3,
@@ -94,6 +98,7 @@ def _rows(form: Form, questions: list[Question], grid: Grid) -> list[list[tuple[
             "cell": max(answer / (1 - grid.label_share), label / grid.label_share / 2.5),
         }
         need = beside.get(grid.label, max(answer, label / 2)) + 2 * form.style.padding
+        need = max(need, answer + 160) if question.comb else need
         width = min(column * -(-need * 0.9 // column) if grid.even else need * 1.1, form.width)
         if rows[-1] and sum(taken for _, taken in rows[-1]) + width > form.width + 1:
             rows.append([])
@@ -127,34 +132,46 @@ def _answer_width(form: Form, question: Question, grid: Grid) -> float:
 def _measure(form: Form, question: Question, grid: Grid, width: float) -> Cell:
     style, choosing = form.style, _choosing(question, grid)
     inner = width - 2 * style.padding
-    colon = ":" if grid.label == "inline" and style.box_size % 5 else style.colon
-    label = question.label + ("" if question.label[-1] in "?.:" else colon)
+    colon = style.colon or ":" * (grid.label == "inline" and style.box_size % 2)
+    hint = " (Y/N)" if question.yes_no and choosing.way == "written" and style.padding % 4 == 0 else ""
+    label = question.label + hint + ("" if question.label[-1:] in "?.:" else colon)
     indent, drop, needed = 0.0, 0.0, _answer_width(form, question, grid)
-    if grid.label == "cell" and question.length < 100:
+    if grid.label == "cell" and (not question.comb or needed * 0.9 + 150 < inner):
         share = grid.label_share / (grid.columns if width > form.width - 1 and needed > width / 3 else 1)
         share = 0.65 if question.yes_no and width * 0.35 > needed else share
+        share = (
+            1 - (90 + 6 * style.padding) / width
+            if question.yes_no
+            and choosing.way == "written"
+            and grid.even
+            and grid.border == "table"
+            and grid.choosing.slashes
+            else share
+        )
         indent = max(min(width * share, inner - needed * 0.9 * bool(question.comb)), 150)
         lines = wrap(label, style.label, indent - 2 * style.padding)
         indent = max(indent, max(map(style.label.width, lines)) + 2 * style.padding)
     else:
         lines = wrap(label, style.label, inner)
-        beside = style.label.width(label) + style.label.size * 0.25 + style.padding * 0.7
-        if grid.label == "inline" and beside + min(needed, 600) * 0.8 < inner and question.length < 100:
+        beside = style.label.width(label) + style.label.size * 0.25 + style.padding * (style.box_size % 3) * 0.5
+        if grid.label == "inline" and beside + min(needed, 600) * 0.8 < inner:
             indent = beside
         else:
             drop = len(lines) * style.label.leading + (style.padding if grid.label == "head" else 4)
     if choosing.way != "written":
         answer = set_out(form, question, choosing, inner - indent)[2]
     else:
-        answer = max(-(-question.length * 17 // max(inner - indent, 100)) - 1, 0) * 48 + style.option.leading
-        answer += 60 * (question.length > 100) + 10 * bool(question.comb)
+        rows = max(-(-question.length * 17 // max(inner - indent, 100)), question.lines)
+        answer = (rows - 1) * (style.row_height if style.plain else style.line_pitch) + style.option.leading
+        answer += 20 * (question.length > 100) + 10 * bool(question.comb)
+    answer = max(answer, style.box_size + 4 if choosing.way.startswith("box") else 0)
     body = max(answer + drop, len(lines) * style.label.leading)
-    return Cell(question, choosing, width, lines, indent, drop, body + max(style.row_height - style.option.leading, 16))
+    return Cell(question, choosing, width, lines, indent, drop, body + 2 * style.margin)
 
 
 def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
     style, question = form.style, cell.question
-    margin = max(style.row_height - style.option.leading, 16) / 2
+    margin = style.margin
     below = grid.label == "below" and cell.choosing.way == "written" and question.length < 100
     drop = 0 if below else cell.drop
     place = Box(box.left + cell.indent, box.top + drop, box.right, box.bottom - (cell.drop if below else 0))
@@ -187,11 +204,13 @@ def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
         form.frame(Box(room.left - 6, place.top + 4, room.right, place.bottom - 2))
         room = room.grown(-4, 0)
     if grid.border == "lines":
-        for y in range(round(baseline) + 6, max(round(room.bottom), round(baseline) + 7), 48):
+        for y in range(round(baseline) + 6, max(round(room.bottom), round(baseline) + 7), style.line_pitch):
             form.sheet.rule(
                 Box(room.left - 4, y, room.right, y), min(style.rule_weight, 2), style.rule_colour, style.dots
             )
-    write_answer(form, question.pieces, room, baseline, form.links(label))
+    write_answer(
+        form, question.pieces, room, baseline, form.links(label), pitch=style.line_pitch * (grid.border == "lines")
+    )
 
 
 def _flush_right(form: Form, cell: Cell, room: Box, leader: bool) -> Box:

@@ -10,9 +10,12 @@ import numpy as np
 
 from extraction.page.survey import stroke_width
 from extraction.synth.splits import Split
-from extraction.synth.typefaces import families, load_font, render, unaccented
+from extraction.synth.typefaces import families, load_font, render
+from extraction.values import unaccented
 
 GLYPH_HEIGHT, THINNEST, THINNEST_FAXED, NARROWEST = 40, 1.6, 2.3, 0.62
+# A shake that leaves nothing legible.
+SCRAWL = 3
 PEN_COLOURS = ((10, 10, 15), (20, 35, 130), (30, 50, 160), (45, 45, 55), (70, 70, 80), (20, 20, 70), (110, 110, 115))
 
 Glyph = tuple[np.ndarray, int, int, float]
@@ -56,7 +59,7 @@ class Hand:
             pressure=rng.uniform(0.1, 0.5) if rough else rng.uniform(0, 0.2),
             colour=rng.choice(PEN_COLOURS),
             capitals=rough and rng.random() < 0.3,
-            word_gap=rng.uniform(1, 2.2) if rough else 1,
+            word_gap=rng.uniform(1, 2.2) if rough else rng.choice([1, 1, 1.3, 1.7]),
         )
 
     def fit_to_fax(self) -> "Hand":

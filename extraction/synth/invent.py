@@ -16,6 +16,7 @@ DATE_STYLES = (
     *["{:%d-%b-%Y}", "{0.day} {0:%b %Y}", "{:%d %b %y}", "{0.day} {0:%B %Y}", "{:%d %b %Y}"],
 )
 LATEST_REFERRAL = date(2026, 12, 1)
+HOUSES = ("Cottage", "House", "Farm", "Lodge", "Barn")
 
 
 @dataclass
@@ -52,8 +53,10 @@ class Inventor:
                 return rng.randint(*map(int, field.range or (0, 99)))
             case FieldType.CHOICE:
                 return rng.choice(field.choices)
+        if field.role == Role.SPOKEN_LANGUAGE and rng.random() < 0.3:
+            return "English"
         if examples := self.wording.examples(field):
-            return rng.choice(examples)
+            return " ".join(rng.choices(examples, k=1 + (field.role == Role.NARRATIVE and rng.random() < 0.2)))
         return self.text(field.role or ("code" if field.type == FieldType.IDENTIFIER else "name"))
 
     def text(self, kind: str) -> str:
@@ -67,18 +70,23 @@ class Inventor:
                 return pick(names) + (f" {pick(names)}" if rng.random() < 0.15 else "")
             case Role.STREET_ADDRESS:
                 flat = f"Flat {rng.randint(1, 20)}, " if rng.random() < 0.12 else ""
-                return f"{flat}{rng.randint(1, 140)} {pick('streets')} {pick('street_endings')}, {pick('towns')}"
+                house = f"{rng.randint(1, 140)}{rng.choice(['a', 'b', 'A', *[''] * 40])}"
+                house = f"{pick('streets')} {rng.choice(HOUSES)}," if rng.random() < 0.08 else house
+                towns = ", ".join(pick("towns") for _ in range(rng.choice([1, 1, 1, 2])))
+                return f"{flat}{house} {pick('streets')} {pick('street_endings')}, {towns}"
             case Role.POSTAL_CODE:
                 return self.pattern(
                     rng.choice(["AA9 9AA", "AA99 9AA", "A9 9AA", "A99 9AA", "AA9 9AA", "AA99 9AA"] * 6 + ["AA9A 9AA"])
                 )
             case Role.TELEPHONE:
-                return "07700 900" + self.pattern("999")
+                return rng.choice(["07700 900"] * 3 + ["01632 960"]) + self.pattern("999")
             case Role.BOOKING_REFERENCE:
                 return "000" + self.pattern("9" * 9)
             case Role.REQUESTER | "doctor":
                 first = rng.choice(["", "", self.pattern("A "), self.pattern("A. "), pick("female_names") + " "])
-                return f"{rng.choice(['Dr '] * 6 + ['Dr. ', ''])}{first}{pick('family_names')}"
+                return f"{rng.choice(['Dr '] * 6 + ['Dr. ', ''])}{first}{pick('family_names')}" + rng.choice(
+                    [" (locum)", " (ANP)", " GP", *[""] * 45]
+                )
             case Role.ORGANISATION:
                 ending = pick("practice_endings")
                 return f"{pick(rng.choice(['streets', 'towns']))} {ending}"

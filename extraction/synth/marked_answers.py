@@ -10,7 +10,7 @@ from extraction.page.content import MarkKind
 from extraction.page.parts import Part
 from extraction.synth import pen_marks
 from extraction.synth.form import Form, wrap
-from extraction.synth.questions import Question
+from extraction.synth.question import Question
 from extraction.synth.sheet import Layer, Links, Mark, Phrase, sides
 from extraction.synth.written_answers import strike
 
@@ -70,6 +70,8 @@ def draw_options(form: Form, question: Question, choosing: Choosing, room: Box, 
             continue
         if choosing.slashes and following and following.y == slot.y:
             form.print(Part.NOTE, ["/"], style.option, end + (choosing.gap - style.option.width("/")) / 2, top)
+        elif not following and style.padding % 4 == 1:
+            form.print(Part.NOTE, ["*"], style.option, end + choosing.box_gap, top)
         if choosing.way == "strike" and question.chosen is not None and not chosen:
             strike(form, caption)
         elif choosing.way == "strike" and chosen:

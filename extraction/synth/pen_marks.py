@@ -1,4 +1,4 @@
-"""What a pen does besides write: ticks, crosses, circles and crossings-out. And rubber stamps."""
+"""What a pen does besides write: ticks, crosses, circles and crossings-out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from extraction.geometry import Box
-from extraction.synth.handwriting import Hand
-from extraction.synth.sheet import Layer, Sheet
-from extraction.synth.typefaces import Type
+from extraction.page.parts import Part
+from extraction.synth.handwriting import SCRAWL, Hand
+from extraction.synth.sheet import Layer, Links, Sheet
 
 Points = Sequence[tuple[float, float]] | np.ndarray
 
@@ -98,18 +98,8 @@ def cross_out(sheet: Sheet, hand: Hand, box: Box) -> None:
     draw(sheet, replace(hand, nib=hand.line_width * rng.choice([1, 1, 1.5])), lines, min(0.03, 1.5 / box.width))
 
 
-def stamp(sheet: Sheet, lines: Sequence[str], style: Type, x: float, y: float) -> None:
-    rng = sheet.rng
-    style = replace(style, bold=True, size=rng.randint(30, 50))
-    face = Sheet(rng, int(max(map(style.width, lines))) + 200, int(style.leading * len(lines)) + 220)
-    for row, line in enumerate(lines):
-        alpha, _, top = style.ink(line)
-        face.add(
-            alpha, (face.width - alpha.shape[1]) / 2, 105 + style.leading * (row + 0.8) + top, Layer.PRINT, (0, 0, 0)
-        )
-    if rng.random() < 0.85:
-        face.frame(Box(70, 85, face.width - 70, face.height - 85), rng.randint(3, 6), (0, 0, 0))
-    turn = cv2.getRotationMatrix2D((face.width / 2, face.height / 2), rng.uniform(-16, 16), 1)
-    alpha = cv2.warpAffine(255 - face.paint(), turn, (face.width, face.height)) * rng.uniform(0.25, 0.85)
-    colour = rng.choice([(190, 30, 40), (40, 50, 160), (90, 40, 140), (40, 40, 40)])
-    sheet.add(alpha.astype(np.uint8), x - face.width / 2, y - face.height / 2, Layer.STAMP, colour)
+def sign(sheet: Sheet, hand: Hand, x: float, baseline: float, links: Links) -> None:
+    """A signature, which reads as nothing that a form asks for."""
+    letters = "".join(sheet.rng.choices("MWlmnoeusgyBD", k=sheet.rng.randint(3, 9)))
+    scrawl = replace(hand, size=sheet.rng.uniform(26, 44), spacing=-0.15, shake=SCRAWL, nib=2.2)
+    sheet.write(sheet.begin(Part.ANSWER, links), letters, scrawl, x, baseline, -0.05)

@@ -14,6 +14,8 @@ from extraction.synth.handwriting import Hand
 from extraction.synth.typefaces import Type, latin
 
 WIDTH, HEIGHT = 1654, 2339
+# A word that takes up room and leaves no ink.
+GAP = "¬"
 
 Colour = tuple[int, int, int]
 Style = Type | Hand
@@ -112,7 +114,7 @@ class Sheet:
         for word in latin(text).split():
             alpha, left, top = style.ink(word, self.rng) if isinstance(style, Hand) else style.ink(word)
             layer = Layer.HAND if isinstance(style, Hand) else Layer.PRINT
-            if ink := self.add(alpha, x + left, baseline + top, layer, style.colour):
+            if word != GAP and (ink := self.add(alpha, x + left, baseline + top, layer, style.colour)):
                 phrase.words.append(Word(word, ink, style, (x, baseline)))
             advance = style.width(word + " ")
             x, baseline = x + advance, baseline + slope * advance

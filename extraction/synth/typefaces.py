@@ -1,6 +1,5 @@
 """The generator's fonts, and printed words."""
 
-import unicodedata
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from io import BytesIO
@@ -11,6 +10,7 @@ import numpy as np
 from PIL import ImageFont
 
 from extraction.synth.splits import Split, share
+from extraction.values import unaccented
 
 FONTS = Path(__file__).parent / "fonts"
 PDF_FAMILIES = {"helv": "hebo", "tiro": "tibo", "cour": "cobo"}
@@ -31,10 +31,6 @@ def families(kind: str, split: Split) -> list[str]:
 def latin(text: str) -> str:
     """Text in the characters that every printed font here has."""
     return "".join(c if ord(c) < 256 else unaccented(c) for c in text.translate(_SPELLED_OUT))
-
-
-def unaccented(text: str) -> str:
-    return unicodedata.normalize("NFKD", text.replace("µ", "u")).encode("ascii", "ignore").decode()
 
 
 @lru_cache(256)

@@ -22,6 +22,10 @@ class Wording:
     def general(self, name: str) -> Any:
         return self._file[name]
 
+    def stationery(self, name: str) -> Any:
+        """What every kind of form shares: cover sheets, the parts of a letter, and the like."""
+        return _load("stationery")[name]
+
     def people(self, name: str) -> list[str]:
         """Only names are held out. Every split needs the few common ways to end a street or a practice."""
         return _load("people")[name] if name.endswith("endings") else share(_load("people")[name], self.split)
@@ -46,6 +50,9 @@ class Wording:
             return written[:5] * 4 + written + list(field.wordings[-len(written) :])
         return held_out[self.split == Split.TEST :: 2]
 
+    def wordy(self, field: Field) -> list[str]:
+        return share(self.of(field, "wordy"), self.split)
+
     def headings(self, section: str) -> list[str]:
         return self._file["headings"].get(section) or [self.schema.group_label(section)]
 
@@ -61,7 +68,7 @@ def other_kinds() -> list[Schema]:
 
 @cache
 def _names() -> set[str]:
-    return {path.stem for path in WORDINGS.glob("*.json")} - {"people"}
+    return {path.stem for path in WORDINGS.glob("*.json")} - {"people", "stationery"}
 
 
 @cache

@@ -9,14 +9,19 @@ from extraction.page.parts import Part
 from extraction.synth import pen_marks
 from extraction.synth.form import Form, wrap
 from extraction.synth.handwriting import Hand
-from extraction.synth.questions import Piece, Question
+from extraction.synth.question import Piece, Question
 from extraction.synth.sheet import Layer, Links, Mark, Phrase, Style, Word, sides
 
 SLASHED_WIDTH = 270
 
 
-def write_answer(form: Form, pieces: tuple[Piece, ...], room: Box, baseline: float, links: Links) -> None:
-    """Write from the left of `room`, wrapping inside it where it is tall enough, and overflowing where it is not."""
+def write_answer(
+    form: Form, pieces: tuple[Piece, ...], room: Box, baseline: float, links: Links, pitch: float = 0
+) -> None:
+    """Write from the left of `room`, wrapping inside it where it is tall enough, and overflowing where it is not.
+
+    `pitch` is that of the lines ruled to write on, if there are any.
+    """
     rng, filler = form.rng, form.filler
     typed, slipped = rng.random() < filler.typed_share, rng.random() < filler.slips
     if not pieces:
@@ -35,17 +40,26 @@ def write_answer(form: Form, pieces: tuple[Piece, ...], room: Box, baseline: flo
         x += min(rng.expovariate(1 / 18), spare) - 6
         baseline, slope = baseline + rng.gauss(0, 2.5 + 1.5 * style.shake), rng.gauss(0, 0.008 * style.shake)
     phrase, start = form.sheet.begin(Part.ANSWER, links), min(x, room.left + 30)
-    by_line = typed and room.bottom - baseline > 2 * style.leading and len(text) < 70 and rng.random() < 0.4
+    by_line = len(text) < 70 and text.count(",") > (len(text) < 25) and rng.random() < 0.7
+    leading, wide_stops = max(style.leading * rng.choice([1, 1, 1.2]), pitch), rng.random() < 0.3
+    leading = (
+        leading if len(wrap(text, style, room.width)) * leading < room.bottom - baseline + leading else style.leading
+    )
     for piece in pieces:
         first = len(phrase.words)
+        x += rng.choice([0, 0, 0, 0, 15, 40]) * (first > 0)
         for word in (piece.text.upper() if isinstance(style, Hand) and style.capitals else piece.text).split():
             after_comma = by_line and phrase.words and phrase.words[-1].text.endswith(",")
             full = phrase.words and x + style.width(word) > room.right + 8
-            if (full or after_comma) and baseline + style.leading < room.bottom + 6:
-                x, baseline = start, baseline + style.leading
-            end = form.sheet.write(phrase, word, style, x, baseline, slope)
-            x, baseline = end + style.width(" "), baseline + slope * (end - x)
-        form.shows(piece.values, [_without_comma(word, word is phrase.words[-1]) for word in phrase.words[first:]])
+            if (full or after_comma) and baseline + leading < room.bottom + 6:
+                x, baseline, slope = start, baseline + leading, slope / 2
+            # People who give each part of an address a line of its own leave out the commas.
+            last = word.rstrip(",") if by_line and wide_stops and baseline + leading < room.bottom + 6 else word
+            end = form.sheet.write(phrase, last, style, x, baseline, slope)
+            x = room.right if last != word else end + style.width(" ") * (1 + (wide_stops and word.endswith(".")))
+            baseline += slope * style.width(word)
+        words = phrase.words[first:]
+        form.shows(piece.values, [without_stop(word, word is words[-1] and word.text.endswith(",")) for word in words])
     if isinstance(style, Hand) and phrase.words and rng.random() < filler.slips / 3:
         _overwrite(form, phrase.words[0], style)
 
@@ -56,10 +70,12 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
     writer: Style = form.filler.type if rng.random() < form.filler.typed_share else form.filler.hand
     writer = replace(writer, size=min(writer.size, int(pitch * 0.62))) if isinstance(writer, Hand) else writer
     piece = next((piece for piece in question.pieces if piece.values), Piece(""))
-    phrase, digits = sheet.begin(Part.ANSWER, links), re.sub(r"\D", "", piece.text)
+    phrase, digits = sheet.begin(Part.ANSWER, links), re.sub(r"[ /]|(?<=\d)-", "", piece.text.upper())
+    digits = re.sub(r"(?<=\d)[^\d.].*", "", digits) if question.measure else digits
+    digits = digits if len(digits) <= question.comb else ""
     grouping = form.layout.choice([0, 0, 14])
     for place in range(question.comb):
-        left += grouping * (place in ((3, 6) if question.comb == 10 else (2, 4)))
+        left += grouping * (place in {10: (3, 6), 8: (2, 4), 12: (4, 8)}.get(question.comb, ()))
         cell = Box(left + place * pitch, top, left + (place + 1) * pitch - gap, top + pitch)
         for side in sides(cell):
             sheet.line(side, style.rule_weight, style.rule_colour)
@@ -141,10 +157,11 @@ def _overwrite(form: Form, word: Word, hand: Hand) -> None:
         )
 
 
-def _without_comma(word: Word, last: bool) -> Box:
-    if not (last and word.text.endswith(",") and len(word.text) > 1):
+def without_stop(word: Word, stops: int) -> Box:
+    """Its box, less the last few characters, which are punctuation."""
+    if not 0 < stops < len(word.text):
         return word.box
-    body = word.ink.alpha[:, : max(round(word.box.width - word.style.width(",") * 0.9), 1)]
+    body = word.ink.alpha[:, : max(round(word.box.width - word.style.width(word.text[-stops:]) * 0.9), 1)]
     rows = (body.max(1) > 50).nonzero()[0]
     box = word.box
     return Box(box.left, box.top + rows[0], box.left + body.shape[1], box.top + rows[-1] + 1) if len(rows) else box
