@@ -232,6 +232,7 @@ def parse_schema(text: str | bytes, name: str = "custom") -> Schema:
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         why = first["msg"].removeprefix("Value error, ")
+        why = "no such setting. Check its spelling" if first["type"] == "extra_forbidden" else why
         raise SchemaError(f"The schema has a mistake at {_place(first['loc'], data)}: {why}") from error
     return _with_roles(_extended(schema, base) if base else schema)
 

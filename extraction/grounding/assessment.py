@@ -6,7 +6,7 @@ from rapidfuzz import fuzz
 
 from extraction.geometry import Box
 from extraction.grounding import surroundings
-from extraction.linking.candidates import Candidate
+from extraction.linking.candidates import Candidate, opens_a_clause
 from extraction.linking.findings import LIKELY, Findings, ambiguous, chance_of
 from extraction.linking.printed_page import PrintedPage
 from extraction.linking.spans import brings
@@ -68,7 +68,7 @@ def _value(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
     reasons = {
         Reason.LOW_IOP: proposal.box is not None and not pointed(found),
         Reason.UNSUPPORTED: read < UNSUPPORTED,
-        Reason.LOW_CONFIDENCE: reading.guessed or surroundings.within_an_answer(found),
+        Reason.LOW_CONFIDENCE: reading.guessed or surroundings.within_an_answer(found) or opens_a_clause(found.answer),
         Reason.AMENDED: surroundings.amended(found.answer, found.page),
         Reason.CONFLICT: rival > SURE_RIVAL or ambiguous(found) or surroundings.marked_twice(found),
     }
@@ -115,6 +115,8 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
         Reason.ABSTAINED: proposal.abstained or bool(doubts and not joined),
         Reason.CONFLICT: bool(joined),
         Reason.AMENDED: bool(struck),
+        Reason.LOW_CONFIDENCE: field.type == FieldType.BOOLEAN
+        and surroundings.chooses_in_sentences(findings.links.pages),
     }
     if shown := next(iter(joined + doubts), None):
         result = _placed(
@@ -131,6 +133,8 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
         -min((page.legibility for page in findings.links.pages), default=1),
         *(len(near), field.identity, field.type == FieldType.BOOLEAN, bool(field.wordings)),
         surroundings.unexplained_ink(question, near, page) if page and question else 0,
+        surroundings.unclaimed_print(question, taken, page) if page and question and lead > ASKED else 0,
+        bool(field.role) and any(page.salutation is not None for page in findings.links.pages),
     ]
     return Assessment(result, signals, asked=lead > ASKED)
 

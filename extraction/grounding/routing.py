@@ -18,7 +18,7 @@ from extraction.results import Concern, Extraction, FieldResult, Proposal, Reaso
 from extraction.schema import Field, OrderCheck, Role, Schema
 from extraction.values import Value, check_value, split_quantity
 
-SURE_ENOUGH, SURE_ENOUGH_IF_CRITICAL = 0.85, 0.93
+SURE_ENOUGH, SURE_ENOUGH_IF_CRITICAL = 0.83, 0.92
 FEWEST_ASKED, USUAL_SHARE_ASKED = 3, 0.3
 
 

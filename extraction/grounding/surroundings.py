@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from extraction.geometry import Box
-from extraction.linking.candidates import Candidate
+from extraction.linking.candidates import Candidate, opens_a_clause
 from extraction.linking.printed_page import PrintedPage, is_given
 from extraction.page.content import MarkKind
 from extraction.page.layout import Answer
 from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
+from extraction.values import fold
 
 SURELY_STRUCK, FAR = 0.8, 999
 
@@ -77,6 +78,11 @@ def within_an_answer(candidate: Candidate) -> bool:
     return unanswered and len(question.words) > 2 and not question.text.endswith((":", "?"))
 
 
+def chooses_in_sentences(pages: list[PrintedPage]) -> bool:
+    """Whether a "has / has not" was answered. It may belong to any of the findings in its sentence."""
+    return any(opens_a_clause(answer) for page in pages for answer in page.given)
+
+
 def stray_ink(candidate: Candidate) -> float:
     """Ink at either end of a written answer that is in no word, mark or rule: a missed digit, or a sign."""
     box = candidate.thing.box
@@ -87,6 +93,16 @@ def unexplained_ink(question: Phrase, answers: list[Answer], page: PrintedPage) 
     """Ink along a question's row that is in no word, mark or rule: an answer too faint to have been found."""
     box = Box.around([question.box, *(each.box for each in answers if abs(each.box.y - question.box.y) < 30)])
     return page.layout.survey.loose_ink(replace(box, right=box.right + 250).grown(0, 8), question.box)
+
+
+def unclaimed_print(question: Phrase, taken: set[Answer], page: PrintedPage) -> float:
+    """How like an answer the next thing along or below is, where no field has it. It may have been taken for print."""
+    box, claimed = question.box, [answer.thing for answer in taken]
+    others = [each for each in page.layout.phrases if each is not question and fold(each.text)]
+    along = [each for each in others if each.box.x > box.right and abs(each.box.y - box.y) < max(box.height / 2, 18)]
+    under = [each for each in others if 0 < each.box.y - box.bottom < 80 and abs(each.box.left - box.left) < 60]
+    nearest = [*sorted(along, key=lambda each: each.box.x)[:1], *sorted(under, key=lambda each: each.box.y)[:1]]
+    return max((float(each.most_like_an_answer) for each in nearest if each not in claimed), default=0)
 
 
 def _struck_beside(box: Box, page: PrintedPage, reach: float) -> bool:

@@ -8,19 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from extraction.geometry import Box
-from extraction.linking.grammar import interpret
+from extraction.linking.grammar import OPENS_A_CLAUSE, UNKNOWN, interpret
 from extraction.linking.options import Option, chosen_option, yes_or_no
 from extraction.linking.printed_page import PrintedPage, without_asides
-from extraction.linking.spans import Piece, Span, role_of, spans_for
+from extraction.linking.scales import ends_match, is_too_short
+from extraction.linking.spans import DATE, TITLES, Piece, Span, role_of, spans_for
 from extraction.linking.wordbook import option_values
 from extraction.page.content import MarkKind
 from extraction.page.layout import Answer
+from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
 from extraction.schema import Field, FieldType, Role
-from extraction.values import check_value
+from extraction.values import check_value, fold, is_blank
 
-FIELDS_TRIED, LEAST_WEIGHT, BY_ELIMINATION = 5, 0.01, 0.4
+FIELDS_TRIED, LEAST_WEIGHT, BY_ELIMINATION, SIGNED_BELOW = 5, 0.01, 0.4, 0.8
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class Asking:
     @property
     def caption(self) -> Phrase | None:
         return None if self.lone else self.answer.best("caption", 0.1)
+
+    def outgrows(self, field: Field) -> bool:
+        return is_too_short(field, self.question, self.answer, self.page)
 
 
 @dataclass(eq=False)
@@ -108,22 +113,49 @@ class Candidate:
 def candidates_on(page: PrintedPage) -> Iterator[Candidate]:
     for answer in page.given:
         askings = [Asking(page, answer, question, link, False) for question, link in answer.links["question"]]
+        if opens_a_clause(answer):
+            askings = [each for each in askings if each.question and _comes_after(each.question, answer)] or askings
+        if closing := _closing_over(answer, page):
+            askings = [Asking(page, answer, closing, SIGNED_BELOW, False)]
         if (unasked := 1 - sum(each.link for each in askings)) > 0.3:
             askings.append(Asking(page, answer, None, unasked, False))
         if isinstance(answer.thing, Mark):
-            labels = [(label, link) for label, link in answer.links["caption"] if yes_or_no(label.text) is None]
+            labels = [(label, link) for label, link in answer.links["caption"] if not _is_a_reply(label.text)]
             askings += [Asking(page, answer, label, link, True) for label, link in labels]
         remembered = {place.key for _, places in page.remembered_at(answer) for place in places}
         for asking in askings:
-            likely = _likely_fields(asking)
+            likely = _likely_fields(asking) | _fields_like(answer, page)
             for column, field in enumerate(page.fields):
                 if field.type == FieldType.BOOLEAN or not asking.lone:
                     for span, option in _values(field, asking, column in likely or field.key in remembered):
                         yield Candidate(field, column, asking, span, option)
 
 
+def opens_a_clause(answer: Answer) -> bool:
+    """Whether it is the chosen half of a "has / has not", so that what it answers may well come after it."""
+    chosen = answer.best("caption", 0.1) if isinstance(answer.thing, Mark) else answer.thing
+    return bool(chosen and OPENS_A_CLAUSE.match(chosen.text) and (answer.standing or _is_ringed(answer)))
+
+
+def _closing_over(answer: Answer, page: PrintedPage) -> Phrase | None:
+    """A titled name with no label under a letter's closing is its writer's, though a signature comes between."""
+    thing, line = answer.thing, page.closing
+    if line is None or isinstance(thing, Mark) or answer.best("question") or fold(thing.words[0].text) not in TITLES:
+        return None
+    return page.closing_phrase if 0 < thing.box.y - line < 300 else None
+
+
+def _is_ringed(answer: Answer) -> bool:
+    return isinstance(answer.thing, Mark) and answer.thing.kind == MarkKind.CIRCLE
+
+
+def _comes_after(phrase: Phrase, answer: Answer) -> bool:
+    start = phrase.words[0].box
+    return start.top > answer.box.y or (start.bottom > answer.box.y and start.x > answer.box.x)
+
+
 def _likely_fields(asking: Asking) -> set[int]:
-    """Those that the question, one of its clauses or its heading is close to, and those with answers like this."""
+    """Those that the question, one of its clauses or its heading is close to."""
     page, meaning = asking.page, asking.page.meaning(asking.question)
     by_clause = np.max([clause.closeness for clause in page.clauses(asking.question)], 0)
     by_heading = 0.7 * page.meaning(asking.answer.best("heading")).score
@@ -135,7 +167,37 @@ def _likely_fields(asking: Asking) -> set[int]:
         appeal *= [field.type == FieldType.BOOLEAN or bool(option_values(field)) for field in page.fields]
     least = max(0.2, appeal.max() - 0.9)
     closest = [column for column in np.argsort(-appeal)[:FIELDS_TRIED] if appeal[column] > least]
-    return {*closest, *np.flatnonzero(page.meaning(asking.answer.thing).as_answer > 0.55)}
+    scales = [column for column, field in enumerate(page.fields) if field.type == FieldType.INTEGER]
+    if set(scales) & set(closest) and any(asking.outgrows(page.fields[column]) for column in scales):
+        closest += scales
+    return {*closest, *(column for column in scales if ends_match(page.fields[column], asking.question) > 0)}
+
+
+def _fields_like(answer: Answer, page: PrintedPage) -> set[int]:
+    """Those whose answers look like this one, whatever the question. A letter leaves many answers unlabelled."""
+    if isinstance(thing := answer.thing, Mark):
+        return set()
+    said, text, in_letter = page.meaning(thing), thing.text, page.salutation is not None or page.closing is not None
+    addressed = in_letter and len(text) > 15 and bool(re.search(r"^\d+\w? [A-Z]|\d[A-Z]{2}\b", text))
+    roles: dict[Role | None, bool] = {
+        Role.NARRATIVE: sum(word.text.islower() for word in thing.words) > 4 and thing.parts[Part.ANSWER] > 0.2,
+        Role.STREET_ADDRESS: addressed,
+        Role.POSTAL_CODE: addressed,
+        Role.ORGANISATION: page.salutation is not None and thing.box.y < min(page.salutation, 400),
+        Role.AUTHORED_ON: in_letter and bool(DATE.fullmatch(text.strip(" .,"))),
+        Role.REQUESTER: in_letter and fold(thing.words[0].text) in TITLES,
+    }
+    return {
+        column
+        for column, field in enumerate(page.fields)
+        if said.as_answer[column] > 0.55
+        or roles.get(role_of(field))
+        or (field.choices and said.options[field.key].max() > 0.9 and len(text) > 3)
+    }
+
+
+def _is_a_reply(text: str) -> bool:
+    return yes_or_no(text) is not None or is_blank(text) or bool(UNKNOWN.fullmatch(text))
 
 
 def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span | None, Option]]:
@@ -148,10 +210,12 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
         if caption and option_values(field):
             captions = [each.best("caption") for each in page.siblings(asking.answer)]
             option = chosen_option(field, caption, captions, page.meaning)
-            if likely or (option.score > 0.7 and len(caption.text) > 1):
+            if likely or (option.score > 0.7 and len(caption.text) > 1) or option.siblings > 0.9:
                 yield None, option
         elif likely and option_values(field) and page.layout.recalled:
             yield None, Option(None, 0)
+    elif field.role and field.type != FieldType.CHOICE and yes_or_no(thing.text) is not None and len(thing.words) < 3:
+        return
     elif likely or (_has_a_telling_shape(field) and re.search(r"\d", thing.text)):
         label, extents = asking.question.text if asking.question else "", asking.answer.extents if likely else []
         spans = [span for phrase in (thing, *extents) for span in spans_for(field, phrase, label)]

@@ -70,7 +70,7 @@ class Checker:
             if schema.version not in self._prepared:
                 meanings = meanings_for(schema, self.encoder)
                 lexicon = Lexicon(
-                    meanings.schema, self.layout_model.form_words.union(self.memory.vocabulary), self.encoder
+                    meanings.schema, self.layout_model.vocabulary.printed.union(self.memory.vocabulary), self.encoder
                 )
                 self._prepared = dict(list(self._prepared.items())[1 - SCHEMAS_KEPT :])
                 self._prepared[schema.version] = meanings, SpanReader(self.surveyor.reader, lexicon)

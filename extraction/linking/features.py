@@ -7,21 +7,27 @@ from functools import lru_cache
 import numpy as np
 
 from extraction.linking.candidates import Candidate
-from extraction.linking.printed_page import without_asides
+from extraction.linking.options import yes_or_no
+from extraction.linking.printed_page import PrintedPage, without_asides
+from extraction.linking.readings import could_be
+from extraction.linking.scales import ends_match
 from extraction.linking.spans import DATE, POSTAL_CODE, TITLES, brings, role_of
+from extraction.linking.wordbook import option_values
 from extraction.page.content import MarkKind
+from extraction.page.layout import Answer
 from extraction.page.parts import Part
 from extraction.page.survey import Mark
 from extraction.schema import FieldType, Role
-from extraction.values import check_value, fold
+from extraction.values import fold
 
 # How many of each kind's leading features can only ever count in a candidate's favour.
-ASKING_RISES = 13
-CONTEST_RISES = ASKING_RISES + 10
+ASKING_RISES = 16
+CONTEST_RISES = ASKING_RISES + 9
 ROLES = (
     (Role.FAMILY_NAME, Role.GIVEN_NAME),
     *((role,) for role in (Role.POSTAL_CODE, Role.STREET_ADDRESS, Role.TELEPHONE, Role.NARRATIVE, Role.REQUESTER)),
     (Role.AUTHORED_ON,),
+    (Role.ORGANISATION,),
 )
 SHAPES = (
     DATE,
@@ -29,8 +35,10 @@ SHAPES = (
     *map(
         re.compile, (r"^[\d +()-]{9,}$", r"\S@\S", r"^\d+\w? [A-Z]", r"^[a-z]", r"(?i)\b(of|and|the|with|in|on|for)\b")
     ),
+    re.compile(r"(?i)\b(over|under|below|above|or more|or less)\b"),
 )
-WRITTEN_FEATURES = 26 + len(SHAPES)
+ENDS_A_LABEL = re.compile(r"[:?]$")
+WRITTEN_FEATURES = 31 + len(SHAPES)
 
 
 def asking_features(candidate: Candidate) -> np.ndarray:
@@ -40,19 +48,41 @@ def asking_features(candidate: Candidate) -> np.ndarray:
     heading, beside = answer.best("heading"), answer.best("question") if asking.lone else asking.caption
     clause, meaning = max(page.clauses(question), key=lambda each: each.lead[column]), page.meaning(question)
     parts = [
-        [asking.link],
+        [asking.link, *page.standing[:2], ends_match(field, question)],
         page.under_heading(question, heading)[column],
         meaning.match[column],
         clause.match[column, :3],
         [candidate.joint == "and", candidate.joint == "or", len(page.clauses(question))],
         [meaning.score[column] - page.best_asked[column], asking.lone, question.parts[Part.NOTE] if question else -1],
         *(page.meaning(each).context[column] for each in (heading, beside, question, *page.neighbours(question))),
+        [page.meaning(each).no_field for each in page.neighbours(question)],
         *(_cues(each.text if each else "") for each in (question, asking.caption, heading)),
         _kind(field.type, role_of(field)),
         [min(len(field.wordings), 8), bool(field.fallbacks)],
-        [page.number, answer.box.y // 400, answer.links["heading"][0][1] if heading else 0],
+        [answer.links["heading"][0][1] if heading else 0, meaning.score[column] - page.best_asked_anywhere[column]],
+        [
+            candidate.option.siblings,
+            len(page.siblings(answer)) - len(option_values(field)) if option_values(field) else 99,
+        ],
+        [
+            question is None,
+            len(question.words) if question else 0,
+            bool(question and ENDS_A_LABEL.search(question.text)),
+        ],
+        _whereabouts(answer, page),
     ]
     return np.concatenate(parts, dtype=np.float32)
+
+
+def _whereabouts(answer: Answer, page: PrintedPage) -> list[float]:
+    """Whether this is on a cover sheet, among guidance or old results, or at the head or the foot of a letter."""
+    titles = page.titles_over(answer)
+    foreign = [page.meaning(title).foreign for title in titles]
+    return [
+        *(page.number > 0, page.number == len(page.referral) - 1),
+        *(max(foreign[:2], default=0), max(foreign[-2:], default=0), any(_cues(each.text)[0] for each in titles[-2:])),
+        *(-9999 if line is None else answer.box.y - line for line in (page.salutation, page.closing)),
+    ]
 
 
 def link_prior(asking: np.ndarray) -> np.ndarray:
@@ -95,14 +125,12 @@ def contest_features(candidates: list[Candidate], asking: np.ndarray, asked: np.
 
 def _answering(candidate: Candidate) -> list[float]:
     field, page, answer, option = candidate.field, candidate.page, candidate.answer, candidate.option
-    thing, question, siblings = answer.thing, candidate.question, page.siblings(answer)
-    ends = question and field.type == FieldType.INTEGER and re.search(r"\b(\d) ?(?:[-.]|to) ?(\d)\b", question.text)
+    thing, siblings = answer.thing, page.siblings(answer)
     return [
-        option.value is not None and not check_value(field, option.value),
+        option.value is not None and could_be(field, option.value),
         option.score,
         option.siblings,
         page.meaning(thing).as_answer[candidate.column],
-        (1 if field.range == (int(ends[1]), int(ends[2])) else -1) if ends else 0,
         option.sure,
         answer.links["caption"][0][1] if answer.links["caption"] else 0,
         sum(each.thing.ticked for each in siblings if isinstance(each.thing, Mark)),
@@ -134,8 +162,11 @@ def _written(candidate: Candidate) -> list[float]:
         said.as_answer.max(),
         said.closeness[candidate.column],
         said.score.max(),
+        *(yes_or_no(text) is not None, min(piece.word.sure for piece in span.pieces)),
+        *(phrase.hand - page.standing[2], phrase.parts[Part.NOTE], len({word.run for word in phrase.words})),
         "@" in text and "mail" in f"{candidate.field.key} {candidate.field.meaning}".lower(),
-        *_shapes(text),
+        *_shapes(text)[:-1],
+        _shapes(phrase.text)[-1],
     ]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pydantic
 
 from extraction.linking.encoder import Encoder
-from extraction.linking.keeping import kept
+from extraction.linking.keeping import kept_on_disk
 from extraction.linking.labels import plain
 
 
@@ -24,4 +24,4 @@ def entries() -> list[Entry]:
 
 def glossary_vectors(encoder: Encoder) -> dict[str, np.ndarray]:
     texts = sorted({plain(text) for entry in entries() for text in (*entry.names, *entry.opposites)})
-    return dict(zip(texts, kept(texts, lambda: {"vectors": encoder.embed(texts)})["vectors"], strict=True))
+    return dict(zip(texts, kept_on_disk(texts, lambda: {"vectors": encoder.embed(texts)})["vectors"], strict=True))

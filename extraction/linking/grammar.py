@@ -11,7 +11,13 @@ from extraction.values import MONTHS, NO, YES, UnreadableValue, Value, fold, fol
 TO_DIGIT = dict(zip("OoDQUlIi|!/\\)(JZzSsBGbgqTA", "00000111111111122558669974", strict=True))
 TO_LETTER = dict(zip("0125864/)79", "OIZSBGAJJTQ", strict=True))
 POSTAL_SHAPES = ("A99AA", "A999AA", "AA99AA", "AA999AA", "A9A9AA", "AA9A9AA")
-LOOKALIKE, STRAY = 0.25, 0.03
+LOOKALIKE, STRAY, IMPLIED = 0.25, 0.03, 0.9
+# The alternatives of "has / has not" and "needed / not needed", folded.
+_HELPER = "(has|have|is|was|am|are|does|do|did|can|could)"
+_STATE = "(needed|required|performed|done|discussed|changed|altered|present|palpable|felt|prescribed|takes?|taken|told)"
+AFFIRMED, DENIED = re.compile(f"{_HELPER}|{_STATE}"), re.compile(f"{_HELPER}not(have|take|{_STATE})?|(not|un){_STATE}")
+OPENS_A_CLAUSE = re.compile(rf"(?i)\W*({_HELPER}|cannot|takes)\b")
+UNKNOWN = re.compile(r"(?i)\W*(not ?known|unknown|unsure|not sure|don'?t know)\W*")
 
 
 def interpret(field: Field, text: str) -> tuple[Value, float]:
@@ -19,6 +25,8 @@ def interpret(field: Field, text: str) -> tuple[Value, float]:
     role, text = role_of(field), text.strip(" ,:;_'\"")
     if role == Role.POSTAL_CODE and field.pattern:
         return _postal_code(re.sub(r"[ .,:-]", "", text))
+    if field.type == FieldType.IDENTIFIER and UNKNOWN.fullmatch(text):
+        return None, 0.0
     if field.type == FieldType.BOOLEAN:
         return _yes_or_no(text)
     if field.type == FieldType.DATE:
@@ -133,7 +141,11 @@ def _yes_or_no(text: str) -> tuple[Value, float]:
         (whole, 1.0),
         (first if first in ("yes", "no") else "", 1.0),
         (whole.translate(str.maketrans("05", "os")), LOOKALIKE),
+        # The side of a box is sometimes read as a letter.
+        (re.sub("^[il1t]{1,2}(?=yes$|no$)", "", whole), LOOKALIKE),
     ):
         if word in YES | NO:
             return word in YES, weight
+    if AFFIRMED.fullmatch(whole) or DENIED.fullmatch(whole):
+        return not DENIED.fullmatch(whole), IMPLIED
     return (True, LOOKALIKE) if re.fullmatch("y.s|[vx]es", whole) else (None, 0.0)

@@ -12,7 +12,7 @@ import numpy as np
 from extraction.linking.encoder import models_folder
 
 
-def kept(source: object, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+def kept_on_disk(source: object, make: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """The `source` is everything that the arrays depend on. If the folder is read-only, they are made each time."""
     path = models_folder() / "schemas" / f"{hashlib.sha256(repr(source).encode()).hexdigest()[:16]}.npz"
     if path.is_file():

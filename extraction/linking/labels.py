@@ -7,26 +7,32 @@ from extraction.values import spell_signs
 NEGATION = re.compile(
     r"\b(no|not|non|nil|never|lacks?|lacking|unable|cannot|ruled out|denies|declined|refused|excluded|without)\b|n't\b"
 )
+UNEXPLAINED = re.compile(r"\b(no|without) (\w+ ){0,2}?(cause|reason|explanation|trying|dieting)\b")
 ASIDE = re.compile(
-    r"\([^()]*(\d|/|required|mandatory|applicable|please|tick|circle|delete|if known|if any|capitals)[^()]*(\)|$)"
+    r"\([^()]*(\d|/|required|mandatory|applicable|please|tick|circle|delete|capitals|if (known|any|different))"
+    r"[^()]*(\)|$)"
 )
-UNIT = re.compile(r"\b\w{1,4}( hb)? ?/ ?(d?l|g|min\S*|mol)\b|\bdd ?/ ?mm\S*")
+UNIT = re.compile(r"\b\w{1,4}( hb)? ?/ ?(d?l|g|min\S*|mol)\b|\bdd ?/ ?mm\S*|\b([yv]|yes) ?/ ?no?\b")
+LEADS_IN = re.compile(r".*[\w)]\. (?=[A-Z].* (is|was|of|at|on|as)$)")
+NUMBERING = re.compile(r"^((section |q)?\d{1,2}[a-f]?[.:)]?|\(?[a-z]\)|[a-z]\.(?! of )|[ivx]+\.) ")
+DOTTED = re.compile(r"\b[a-z]{1,2}(\. ?[a-z]\b|\.[a-z]{2}\b)+")
 ORDINALS = {"first": "1", "1st": "1", "second": "2", "2nd": "2", "third": "3", "3rd": "3"}
 LAST_WORDS = 22
 
 
 def plain(text: str) -> str:
-    """Without its numbering, thresholds, units and punctuation."""
-    text = spell_signs(text).casefold().replace("’", "'")
+    """Without its numbering, thresholds, units and punctuation, or the sentence before one that leads up to a value."""
+    text = spell_signs(LEADS_IN.sub("", text)).casefold().replace("’", "'")
+    text = re.sub(r"(?:(?<=[a-z])|(?<=[a-z]\.))0(?=\.?[a-z])", "o", text)
     text = UNIT.sub(" ", ASIDE.sub(" ", text)).strip() or text
-    text = re.sub(r"^(section |q)?\d{1,2}[a-f]?[.:)]? ", "", re.sub(r"\b([a-z])\.(?=[a-z]\b)", r"\1", text))
+    text = re.sub(NUMBERING, "", DOTTED.sub(lambda found: re.sub("[. ]", "", found[0]), text))
     sentences = [sentence for sentence in re.split(r"(?<=\w{4})\. ", text) if re.search(r"[a-z]", sentence)]
     words = re.findall(r"[^\W_]+(?:'t)?", " ".join(sentences[-2:]).replace("'s", ""))
     return " ".join([word for word in words if not word.isdigit()][-LAST_WORDS:])
 
 
 def negated(text: str) -> bool:
-    return len(NEGATION.findall(re.sub(r"\(.*?\)", "", text))) % 2 == 1
+    return len(NEGATION.findall(UNEXPLAINED.sub("", re.sub(r"\(.*?\)", "", text)))) % 2 == 1
 
 
 def which_one(text: str) -> str:

@@ -18,6 +18,11 @@ ODD = re.compile(
 )
 LETTERS = re.compile(r"[^\W\d_]+")
 NAMES = (Role.FAMILY_NAME, Role.GIVEN_NAME, Role.REQUESTER)
+PLACES = (Role.STREET_ADDRESS, Role.ORGANISATION)
+OF_PLACES = frozenset([
+    "road", "street", "avenue", "close", "drive", "crescent", "terrace", "gardens", "court", "place", "house",
+    "cottage", "surgery", "medical", "practice", "centre", "health", "group", "family", "partnership",
+])  # fmt: skip
 
 
 class Lexicon:
@@ -56,9 +61,10 @@ class Lexicon:
         swaps = (str.maketrans("01|/5", "ollls"), str.maketrans("01|/5l", "oiiisi"))
         swapped = {*(word.translate(swap) for swap in swaps), re.sub("^l", "i", word)}
         found = dict.fromkeys(filter(self._is_a_word, swapped), LOOKALIKE)
-        # Names come in too many spellings for a near one to be any evidence.
+        # Names, of people or of places, come in too many spellings for a near one to be any evidence.
         if role_of(field) not in NAMES and len(word) > 4:
-            found = self._near(word) | found
+            near = self._near(word)
+            found = {other: near[other] for other in near if role_of(field) not in PLACES or other in OF_PLACES} | found
         return {parts[1] + _cased_as(parts[2], other) + parts[3]: chance for other, chance in found.items()}
 
     def _is_a_word(self, word: str) -> bool:
@@ -67,6 +73,16 @@ class Lexicon:
     def _one_slip_away(self, word: str) -> dict[str, float]:
         found = process.extract(word, self._known, scorer=Levenshtein.distance, score_cutoff=1 + (len(word) > 7))
         return {other: ONE_SLIP**slips for other, slips, _ in found}
+
+
+def in_context(field: Field, text: str) -> str:
+    """Mends the lone characters that only the next word can settle."""
+    text = re.sub(
+        r"(?<!\S)[1lT|]I?(?= (would|have|am|can|could|was|did|will|saw|think|feel|found|remain|\w+ed)\b)", "I", text
+    )
+    if role_of(field) == Role.STREET_ADDRESS:
+        text = re.sub(r"^S(?= [A-Z][a-z])", "5", text)
+    return re.sub(r"(?<!\S)S(?= (kg|cm|days|weeks|wks|months|years)\b)", "5", text)
 
 
 def _own_words(field: Field) -> frozenset[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from extraction.linking.candidates import Candidate, candidates_on
 from extraction.linking.features import asking_features, contest_features, link_prior
 from extraction.linking.meanings import Meanings
-from extraction.linking.printed_page import PrintedPage
+from extraction.linking.printed_page import PrintedPage, printed_pages
 from extraction.linking.recalling import apply_votes
 from extraction.page.layout import Layout
 from extraction.page.trees import Trees, chance
@@ -32,10 +32,11 @@ class Linker:
         self._polarity = Trees(weights / "polarity.onnx")
 
     def link(self, layouts: Sequence[Layout], meanings: Meanings) -> Links:
-        pages = [PrintedPage(layout, number, meanings) for number, layout in enumerate(layouts)]
+        pages = printed_pages(layouts, meanings)
         candidates = [candidate for page in pages for candidate in candidates_on(page)]
         if candidates:
             self._judge(candidates)
+            _pass_to_longer_scales(candidates)
         if any(layout.recalled for layout in layouts):
             apply_votes(candidates)
         by_field: dict[str, list[Candidate]] = {field.key: [] for field in meanings.schema.fields}
@@ -57,3 +58,13 @@ class Linker:
             ruled_out = candidate.field.wordings and meaning.is_another_question(candidate.column)
             candidate.asked, candidate.chance = float(asked[place]), min(float(chances[place]), 0.2 if ruled_out else 1)
             candidate.turned = float(turned[place]) * (candidate.field.type == FieldType.BOOLEAN)
+
+
+def _pass_to_longer_scales(candidates: list[Candidate]) -> None:
+    """However it is headed, a scale that goes past a field's top is not that field's."""
+    scaled = [each for each in candidates if each.field.type == FieldType.INTEGER and each.field.range]
+    for short in [each for each in scaled if each.asking.outgrows(each.field)]:
+        for longer in (each for each in scaled if each.asking is short.asking and not each.asking.outgrows(each.field)):
+            longer.asked = max(longer.asked, short.asked)
+            longer.chance = max(longer.chance, short.chance * (longer.option.value is not None))
+        short.asked = short.chance = 0

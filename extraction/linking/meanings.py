@@ -8,7 +8,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from extraction.linking.encoder import Encoder
-from extraction.linking.labels import NEGATION, negated, plain, which_one
+from extraction.linking.labels import NEGATION, UNEXPLAINED, negated, plain, which_one
 from extraction.linking.wordbook import CONTAINED, MEANING, WORDS, Wordbook, description, gist, stems
 from extraction.schema import Schema
 
@@ -51,6 +51,11 @@ class Meaning:
     def is_another_question(self, column: int) -> bool:
         """Whether it is, all but word for word, one that the schema lists as belonging to no field."""
         return self.no_field > 0.85 and self.score[column] < 0.1
+
+    @property
+    def foreign(self) -> float:
+        """How like it is to the heading of a section that holds no field."""
+        return float(self.context[0, 2])
 
     @property
     def directness(self) -> np.ndarray:
@@ -166,7 +171,7 @@ class Meanings:
                 book.best_of_each_list(alike * ((book.negated == negatives) == same)) for same in (True, False)
             )
         )
-        firsts = [(text, NEGATION.search(text)) for text in texts]
+        firsts = [(text, NEGATION.search(UNEXPLAINED.sub("", text))) for text in texts]
         places = [
             (text.count(" ", 0, first.start()), first[0] == "without") if first else (-1, 0) for text, first in firsts
         ]

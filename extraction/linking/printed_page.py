@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from rapidfuzz import fuzz
@@ -13,10 +14,11 @@ from extraction.linking.meanings import Meaning, Meanings
 from extraction.page.arrangement import Arrangement
 from extraction.page.content import MarkKind
 from extraction.page.layout import Answer, Layout
-from extraction.page.memory import Place
+from extraction.page.letter import closing, salutation
+from extraction.page.memory import Place, Recollection, always_printed
 from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
-from extraction.page.survey import Mark
+from extraction.page.survey import Mark, Word
 from extraction.values import fold, is_blank
 
 LEAST_TICKED, LONGEST_QUESTION, LONGEST_COMPARED = 0.12, 40, 14
@@ -40,13 +42,19 @@ class PrintedPage:
                 self._of_question[question].append(answer)
         captions = [each.best("caption") for answer in self.given for each in self.siblings(answer)]
         worded = [answer.thing for answer in self.given if _is_worded(answer)]
-        texts = [each.text for each in (*self.questions, *linked, *captions, *worded) if isinstance(each, Phrase)]
+        self._titles = _titles(layout.phrases)
+        self.salutation, self.closing = salutation(layout.survey), closing(layout.survey)
+        self.closing_phrase = next((each for each in layout.phrases if each.words[0].run.box.y == self.closing), None)
+        printed = (*self.questions, *linked, *captions, *worded, *self._titles, self.closing_phrase)
+        texts = [each.text for each in printed if isinstance(each, Phrase)]
         marked = [answer for answer in self.given if isinstance(answer.thing, Mark) or len(answer.thing.text) < 4]
         criteria = [phrase for answer in marked for link in ("question", "caption") for phrase, _ in answer.links[link]]
         self._clauses: dict[Phrase | None, list[str]] = {phrase: _clauses(phrase.text) for phrase in criteria}
         self._meanings = meanings.of(["", *texts, *(text for own in self._clauses.values() for text in own)])
         self._neighbours = self._find_neighbours()
         self._together = meanings.under_heading
+        self.referral: Sequence[PrintedPage] = [self]
+        self._remembered: dict[Answer, list[tuple[dict[str, bool], list[Place]]]] = {}
         self._under: dict[tuple[Phrase | None, Phrase | None], np.ndarray] = {}
 
     def meaning(self, phrase: Phrase | Mark | None) -> Meaning:
@@ -64,19 +72,58 @@ class PrintedPage:
         return np.max([self.meaning(each).score for each in (None, *self.questions)], 0)
 
     @cached_property
+    def best_asked_anywhere(self) -> np.ndarray:
+        return np.max([page.best_asked for page in self.referral], 0)
+
+    @cached_property
+    def standing(self) -> tuple[float, float, float]:
+        """How many fields it asks, and how many answers it has, against the fullest page. A cover sheet has few.
+
+        Then the share of the whole referral's answers that are handwritten.
+        """
+        asked, given = ([count(page) for page in self.referral] for count in (_fields_asked, _answers_given))
+        hands = [thing.hand for page in self.referral for thing in _written(page)]
+        return (
+            _fields_asked(self) / max(*asked, 1),
+            _answers_given(self) / max(*given, 1),
+            sum(hands) / (len(hands) + 1),
+        )
+
+    def titles_over(self, answer: Answer) -> list[Phrase]:
+        """Whatever might be a heading above it, the nearest last."""
+        return [
+            title for title in self._titles if title.box.y < answer.box.y and title.box.left < answer.box.right + 500
+        ]
+
+    @cached_property
     def legibility(self) -> float:
         """The share of its words that the reader was sure of."""
         words = self.layout.survey.words
         return (sum(word.sure > 0.8 for word in words) + 5) / (len(words) + 5)
 
-    def remembered_at(self, answer: Answer) -> Iterator[tuple[dict[str, bool], list[Place]]]:
+    def remembered_at(self, answer: Answer) -> list[tuple[dict[str, bool], list[Place]]]:
         """For each corrected form of this layout: which fields it filled, and what it had where this answer is."""
-        for each in self.layout.recalled:
-            here = [place for place in each.places if _is_at(answer, place)]
-            exact = [place for place in here if not place.question]
-            # A mark that is just where one field's was is not among the options of the next.
-            owners = {place.key for place in exact if place.key}
-            yield each.filled, [place for place in here if not owners or place.key in owners]
+        if answer not in self._remembered:
+            self._remembered[answer] = [(each.filled, self._places_at(answer, each)) for each in self.layout.recalled]
+        return self._remembered[answer]
+
+    def is_only_print(self, answer: Answer) -> bool:
+        """Whether the layout always prints these words. An option or a normal range may pass for an answer."""
+        thing = answer.thing
+        return isinstance(thing, Phrase) and not answer.standing and self._always_printed.issuperset(thing.words)
+
+    @cached_property
+    def _always_printed(self) -> set[Word]:
+        recalled = self.layout.recalled
+        return set(compress(self.layout.survey.words, always_printed(recalled))) if recalled else set()
+
+    def _places_at(self, answer: Answer, recollection: Recollection) -> list[Place]:
+        wording = wording_of(answer)
+        here = [place for place in recollection.places if wording and fuzz.ratio(place.wording, wording) > 92]
+        here = here or [place for place in recollection.places if _is_at(answer, place)]
+        # A mark that is just where one field's was is not among the options of the next.
+        owners = {place.key for place in here if place.key and not place.question}
+        return [place for place in here if not owners or place.key in owners]
 
     def clauses(self, question: Phrase | None) -> list[Meaning]:
         """The findings that a criterion joins."""
@@ -107,6 +154,14 @@ class PrintedPage:
         }
 
 
+def printed_pages(layouts: Sequence[Layout], meanings: Meanings) -> list[PrintedPage]:
+    """A referral's pages, each of which knows the others."""
+    pages = [PrintedPage(layout, number, meanings) for number, layout in enumerate(layouts)]
+    for page in pages:
+        page.referral = pages
+    return pages
+
+
 def is_given(answer: Answer) -> bool:
     thing = answer.thing
     if isinstance(thing, Mark):
@@ -114,9 +169,34 @@ def is_given(answer: Answer) -> bool:
     return not is_blank(thing.text) and all(fuzz.ratio(fold(thing.text), prompt) < 82 for prompt in PROMPTS)
 
 
+def wording_of(answer: Answer) -> str:
+    """The folded question of something that is surely a written answer to it, or nothing."""
+    thing, question = answer.thing, answer.best("question", 0.7)
+    return fold(question.text) if question and isinstance(thing, Phrase) and thing.parts[Part.ANSWER] > 0.5 else ""
+
+
 def without_asides(text: str) -> str:
     """Leaves out brackets, and the "or over" of an age, which joins nothing."""
     return AGE_LIMIT.sub("", re.sub(r"\(.*?(\)|$)", "", text))
+
+
+def _titles(phrases: list[Phrase]) -> list[Phrase]:
+    brief = sorted((each for each in phrases if len(each.words) < LONGEST_COMPARED), key=lambda each: each.box.y)
+    first = [each for each in brief if not re.search(r"\d{3}", each.text) and len(each.text) > 2][:2]
+    return [each for each in brief if each.parts[Part.HEADING] > 0.15 or each in first]
+
+
+def _fields_asked(page: PrintedPage) -> int:
+    return int((page.best_asked > 0.6).sum())
+
+
+def _answers_given(page: PrintedPage) -> int:
+    return len(_written(page)) + sum(isinstance(each.thing, Mark) or each.standing for each in page.given)
+
+
+def _written(page: PrintedPage) -> list[Phrase]:
+    things = (answer.thing for answer in page.given)
+    return [thing for thing in things if isinstance(thing, Phrase) and thing.parts[Part.ANSWER] > 0.5]
 
 
 def _is_at(answer: Answer, place: Place) -> bool:

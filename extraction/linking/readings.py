@@ -9,13 +9,13 @@ from decimal import Decimal
 from functools import partial
 
 from extraction.linking.grammar import interpret
-from extraction.linking.lexicon import Lexicon
+from extraction.linking.lexicon import Lexicon, in_context
 from extraction.linking.spans import Span, unit_named
 from extraction.linking.views import View, continued, views_of
 from extraction.page.reader import Reader
 from extraction.page.survey import Survey
 from extraction.schema import Field, FieldType
-from extraction.values import Value, check_value, fold, fold_unit, split_quantity
+from extraction.values import Value, check_value, fold, fold_unit, split_quantity, unaccented
 
 # The quick, careful and stock readers' shares of the vote, by how many of them were asked.
 SHARES = {1: (1.0,), 2: (0.45, 0.55), 3: (0.3, 0.37, 0.33)}
@@ -77,7 +77,8 @@ class SpanReader:
         for piece in span.pieces:
             familiar = len(piece.text) > 3 and self._lexicon.is_familiar(field, piece.text)
             views = self._views((piece,), survey, plain=PLAIN_IF_FAMILIAR if familiar else PLAIN_TO_SEE)
-            spellings = {fold(piece.text): piece.text}
+            # The other readers often pass over an accent that the first has seen.
+            spellings = dict.fromkeys((fold(piece.text), fold(unaccented(piece.text))), piece.text)
             beliefs = []
             for view in views:
                 belief: dict[Value, float] = defaultdict(float)
@@ -88,8 +89,11 @@ class SpanReader:
             word = _pooled(beliefs, lambda text: self._lexicon.plausibility(field, str(text)))
             words.append(replace(word, plausibility=self._lexicon.plausibility(field, str(word.value))))
             texts = continued(texts, {str(text): chance for text, chance in word.chances.items()} or {piece.text: 0.5})
+        chances: dict[Value, float] = defaultdict(float)
+        for text in filter(fold, texts):
+            chances[in_context(field, text)] += texts[text]
         return Reading(
-            {text: chance for text, chance in texts.items() if fold(text)},
+            dict(chances),
             min(word.fit for word in words),
             all(word.agreed for word in words),
             plausibility=min(1, *(word.plausibility for word in words)),
@@ -101,6 +105,13 @@ class SpanReader:
             for other, slip in self._lexicon.respellings(field, text.strip()).items() if chance > 0.03 else ():
                 respelled[other] = respelled.get(other, 0) + chance * slip
         return respelled
+
+
+def could_be(field: Field, value: Value) -> bool:
+    """Whether it passes the field's checks in any of its units."""
+    return any(
+        not check_value(field, _converted(value, factor)) for factor in (1, *field.other_units.values()) if factor
+    )
 
 
 def _prior(field: Field, value: Value) -> float:
@@ -131,7 +142,7 @@ def _conversion(field: Field, span: Span, printed_nearby: str) -> tuple[float | 
     if not field.other_units:
         return 1, False
     unit = unit_named(field, " ".join(piece.text for piece in span.unit))
-    printed = {fold_unit(word) for word in re.findall(r"\w+ ?/ ?\w+", printed_nearby)}
+    printed = {fold_unit(word) for word in re.findall(r"\w+ ?/ ?\w+", re.sub(r"/d[1I]", "/dl", printed_nearby))}
     if unit is None and fold_unit(field.unit or "") not in printed:
         unit = next((name for name in field.other_units if fold_unit(name) in printed), None)
     factor = field.other_units.get(unit or "", 1)

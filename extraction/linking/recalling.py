@@ -52,6 +52,8 @@ def _votes(candidate: Candidate) -> tuple[list[Place], int, int]:
     """The places that say this answer is the field's. Then how many forms had an answer here and left the field blank,
     and how many had one here and filled the field from elsewhere, as a home phone gives way to a mobile."""
     key, places, against = candidate.field.key, [], Counter[bool]()
+    if candidate.page.is_only_print(candidate.answer):
+        return [], len(candidate.page.layout.recalled), 0
     for filled, here in candidate.page.remembered_at(candidate.answer):
         if own := [place for place in here if place.key == key]:
             places.append(max(own, key=lambda place: place.value is not None))

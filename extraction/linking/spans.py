@@ -21,12 +21,14 @@ DATE = re.compile(
 # A date between printed slashes, which on their own are easily read as something else.
 SLASHED = re.compile(r"(?=.* .* .* )(\d\d?) ?[/1.|Il7] ?(\d\d?) ?[/1.|Il7] ?((?:19|20)?\d\d)")
 NUMBER = re.compile(r"(?i)([<>≥≤]=? ?|(less|more|greater) than )?(?<![a-z\d/])\d+( ?[.·] ?\d+|,\d{1,3}(?![\d/.]))?")
+RANGE = re.compile(r"(?<![\d./])\d[\d.]* ?(-|to) ?\d{2,3}(?![\d/-])")
 LONG_NUMBER = re.compile(r"\+?\(?\d[\d ()./-]{6,}\d")
 PHONE = re.compile(r"(\+44 ?|\(?0)(\d[ ()-]{0,2}){9}\d")
 POSTAL_CODE = re.compile(
     r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
     r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2}|\d[a-z][:. ]{0,2}[a-z]?)(?=[ .,]*$)"
 )
+AFTER_A_NAME = re.compile(r"(?i) (d\W?[o0]\W?b|born|date of|birth|nhs|aged?|mrn|hosp(ital)?)\b")
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "lady", "lord", "master"])
 PARTICLES = frozenset([
     "da", "de", "del", "della", "di", "dos", "du", "van", "von", "der", "den", "le", "la", "al", "el", "bin", "ibn",
@@ -96,7 +98,9 @@ def spans_for(field: Field, phrase: Phrase, label: str) -> list[Span]:
         return []
     digits = _as_digits(text)
     if field.type == FieldType.QUANTITY:
-        found = list(_quantities(field, phrase, DATE.sub(lambda date: "#" * len(date[0]), digits)))
+        found = list(_quantities(field, phrase, _hidden(RANGE, _hidden(DATE, digits))))
+        if not found and RANGE.search(digits):
+            return []
     elif role in (Role.FAMILY_NAME, Role.GIVEN_NAME):
         return [whole, *_name_part(phrase, role, label)]
     else:
@@ -141,7 +145,7 @@ def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tup
     if role == Role.TELEPHONE and len(phones := [phone.span() for phone in PHONE.finditer(digits)]) > 1:
         return phones
     if field.type == FieldType.NHS_NUMBER or role in (Role.TELEPHONE, Role.BOOKING_REFERENCE):
-        numbers = [number.span() for number in LONG_NUMBER.finditer(DATE.sub(lambda date: "#" * len(date[0]), digits))]
+        numbers = [number.span() for number in LONG_NUMBER.finditer(_hidden(DATE, digits))]
         return [(start, end) for start, end in numbers if len(text) - (end - start) > 3]
     code = POSTAL_CODE.search(text)
     if code and role == Role.POSTAL_CODE and len(text) > 9:
@@ -176,7 +180,8 @@ def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
 
 
 def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
-    words = [word for word in re.finditer(r"[^ ,]+,?", phrase.text) if fold(word[0]) and fold(word[0]) not in TITLES]
+    name = AFTER_A_NAME.split(phrase.text)[0]
+    words = [word for word in re.finditer(r"[^ ,]+,?", name) if fold(word[0]) and fold(word[0]) not in TITLES]
     words = [word for word in words if not word[0].startswith("(") and sum(map(str.isdigit, word[0])) < 3]
     if len(words) > 2 and re.fullmatch(r"M[irsnv]{1,3}\.?|[a-z]", words[0][0]) and words[0].start() == 0:
         words = words[1:]
@@ -192,7 +197,7 @@ def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
         family_first, split = True, commas[0]
     elif any(shouted) and not all(shouted):
         family_first, split = shouted[0], shouted.index(not shouted[0])
-    elif re.search(r"(?i)(surname|last|family).*(first|fore|given)", label):
+    elif re.search(r"(?i)(su[rnm]{1,2}ame|last|family).*(first|fore|given)", label):
         family_first, split = True, 1 + (fold(words[0][0]) in PARTICLES and len(words) > 2)
     else:
         particles = [place for place, word in enumerate(words[1:-1], 1) if fold(word[0]) in PARTICLES]
@@ -201,9 +206,13 @@ def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
     return [Span(phrase, cut(phrase, *_trimmed(phrase.text, own[0].start(), own[-1].end())), whole=False)]
 
 
+def _hidden(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: "#" * len(found[0]), text)
+
+
 def _trimmed(text: str, start: int, end: int, keep_stop: bool = False) -> tuple[int, int]:
     part = text[start:end]
-    return end - len(part.lstrip(" ,.:;_")), start + len(part.rstrip(" ,:;_" if keep_stop else " ,.:;_"))
+    return end - len(part.lstrip(" ,.:;_*/")), start + len(part.rstrip(" ,:;_" if keep_stop else " ,.:;_*/"))
 
 
 def _as_digits(text: str) -> str:

@@ -7,12 +7,12 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from extraction.linking.encoder import Encoder
-from extraction.linking.keeping import kept
+from extraction.linking.keeping import kept_on_disk
 from extraction.linking.labels import negated, plain
 from extraction.schema import Field, FieldType, Schema
 
 # Raise this when a change here or to `plain` makes the saved wordbooks wrong.
-EDITION = 3
+EDITION = 5
 FALLBACK_WEIGHT, SMOOTHING, STEM, BLOCK = 0.8, 0.1, 6, 256
 # The ways in which two texts can be alike. The last is that one holds all of the other's words.
 MEANING, SPELLING, WORDS, CONTAINED = range(4)
@@ -27,7 +27,7 @@ class Wordbook:
     def __init__(self, schema: Schema, encoder: Encoder) -> None:
         lists, self._encoder, self._count = _lists(schema), encoder, len(schema.fields)
         self.lists = {kind: [i for i, key in enumerate(lists) if key[0] == kind] for kind, _ in lists}
-        saved = kept((EDITION, lists), lambda: self._fitted_to(list(lists.values())))
+        saved = kept_on_disk((EDITION, lists), lambda: self._fitted_to(list(lists.values())))
         self._index(saved["texts"].tobytes().decode().split("\n"), saved["starts"])
         self.vectors, self._ridge, self.negated = saved["vectors"], saved["ridge"], saved["negated"]
         encoder.remember(dict(zip(self.texts, self.vectors, strict=True)))

@@ -35,7 +35,8 @@ class InkFinder:
 
     def find(self, page: np.ndarray) -> PageInk:
         fine, coarse = self._maps(page)
-        marks = [*(_looked_into(mark, page) for mark in _marks(coarse)), *_crossings_out(fine[Fine.STRUCK])]
+        marks = [_looked_into(mark, page) for mark in _marks(coarse)]
+        marks += _crossings_out(fine[Fine.STRUCK])
         across, down = (rules_in(fine[which] > 0, which) for which in (Fine.ACROSS, Fine.DOWN))
         return PageInk(regrouped(_runs(fine, marks), down, [mark.box for mark in marks]), marks, across, down)
 

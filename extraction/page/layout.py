@@ -9,17 +9,18 @@ import numpy as np
 
 from extraction.geometry import Box
 from extraction.page.content import MarkKind
-from extraction.page.memory import Recollection
+from extraction.page.memory import Recollection, joins_as_remembered, parts_as_remembered
 from extraction.page.parts import Part
 from extraction.page.phrases import Pairs, Phrase
 from extraction.page.seams import Seam, Seams
 from extraction.page.survey import Mark, Survey
 from extraction.page.trees import Trees
+from extraction.page.vocabulary import Vocabulary
 from extraction.page.word_features import WordRows, word_rows
 from extraction.values import fold
 
 LINKS = ("question", "caption", "heading")
-LEAST_ANSWER, LEAST_LINK = 0.08, 0.03
+LEAST_ANSWER, LEAST_LINK = 0.05, 0.03
 
 Choices = list[tuple[Phrase, float]]
 
@@ -55,20 +56,19 @@ class Layout:
 
 class LayoutModel:
     def __init__(self, weights: Path) -> None:
-        self.form_words = frozenset((weights / "form_words.txt").read_text("utf-8").split())
+        self.vocabulary = Vocabulary.load(weights)
         self._trees = {name: Trees(weights / f"{name}.onnx") for name in ("part", "join", "wrap", *LINKS)}
 
     def lay_out(self, survey: Survey, recalled: Sequence[Recollection] = ()) -> Layout:
         if not survey.words:
             return Layout(survey, [], [])
-        rows = word_rows(survey, self.form_words)
-        parts = self._trees["part"].shares(rows.features)
-        for part in (Part.ANSWER, Part.OPTION):
-            parts[rows.ends_a_label, part] *= 0.02
+        rows = word_rows(survey, self.vocabulary)
+        parts = self.parts_of(survey, rows)
         if recalled:
-            parts[:, Part.ANSWER] = _as_remembered(parts[:, Part.ANSWER], survey, recalled)
-        parts /= parts.sum(1, keepdims=True)
+            parts = parts_as_remembered(parts, survey, recalled)
         joins = self._trees["join"].chances(join_features(rows, parts))
+        if recalled:
+            joins = joins_as_remembered(joins, rows.before, recalled)
         pieces = line_pieces(survey, rows, parts, joins)
         lower, upper = wrap_candidates(pairs := Pairs(pieces, survey))
         wraps = self._trees["wrap"].chances(pairs.features(lower, upper))
@@ -79,6 +79,12 @@ class LayoutModel:
         ]
         doubts = Seams(seams, dict(zip(words, parts, strict=True)), phrases)
         return Layout(survey, phrases, _with_doubts(self._linked_answers(phrases, survey), phrases, doubts), recalled)
+
+    def parts_of(self, survey: Survey, rows: WordRows) -> np.ndarray:
+        parts = self._trees["part"].shares(rows.features)
+        for part in (Part.ANSWER, Part.OPTION):
+            parts[rows.ends_a_label, part] *= 0.02
+        return parts / parts.sum(1, keepdims=True)
 
     def _linked_answers(self, phrases: list[Phrase], survey: Survey) -> list[Answer]:
         answers = possible_answers(pairs := Pairs(phrases, survey))
@@ -93,19 +99,10 @@ class LayoutModel:
         return list(answers.values())
 
 
-def _as_remembered(answering: np.ndarray, survey: Survey, recalled: Sequence[Recollection]) -> np.ndarray:
-    """A word that this layout always prints is no answer, and a new word where answers were written is one."""
-    printed = np.any([each.same_print for each in recalled], 0)
-    new = ~np.any([each.over_print for each in recalled], 0)
-    rooms = [p.box.grown(40, 6) for each in recalled for p in each.places if p.key and not p.marked]
-    written = [any(room.holds(word.box.x, word.box.y) for room in rooms) for word in survey.words]
-    return np.where(printed, 0.03 * answering, answering + 8 * (new & written))
-
-
 def _with_doubts(answers: list[Answer], phrases: list[Phrase], seams: Seams) -> list[Answer]:
     for answer in answers:
         if isinstance(answer.thing, Phrase) and not answer.standing:
-            answer.extents = seams.other_extents(answer.thing)
+            answer.extents = seams.other_extents(answer.thing) + _with_the_rest(answer, answers, seams)
     hidden = []
     for phrase in phrases:
         for lead_in, written in seams.swallowed(phrase) if phrase.parts[Part.ANSWER] < 0.5 else ():
@@ -113,6 +110,18 @@ def _with_doubts(answers: list[Answer], phrases: list[Phrase], seams: Seams) -> 
             heading = max(above, key=lambda answer: answer.box.y).links["heading"] if above else []
             hidden.append(Answer(written, {"question": [(lead_in, 1.0)], "caption": [], "heading": heading}))
     return answers + hidden
+
+
+def _with_the_rest(answer: Answer, answers: list[Answer], seams: Seams) -> list[Phrase]:
+    """All that is written under one question, as a longer extent of the first piece of it."""
+    pieces = [
+        each.thing
+        for each in answers
+        if isinstance(each.thing, Phrase) and each.thing.parts[Part.ANSWER] > 0.3
+        if any(question is answer.best("question") for question, _ in each.links["question"])
+    ]
+    whole = seams.together(word for piece in pieces for word in piece.words) if len(pieces) > 1 else None
+    return [whole] if whole and isinstance(answer.thing, Phrase) and whole.words[0] is answer.thing.words[0] else []
 
 
 def join_features(rows: WordRows, parts: np.ndarray) -> np.ndarray:
@@ -188,24 +197,31 @@ def possible_answers(pairs: Pairs) -> dict[int, Answer]:
     options = (pairs.parts[:, Part.OPTION] > 0.5) | (pairs.boxes > 0)
     alone = ~((across < 4) & in_row & options & ~np.eye(len(options), dtype=bool)).any(1)
     beside = ((across < 6) & (in_row | (alone[:, None] & (places.level > -1.6))) & struck).any(1)
+    no_other_option = ~((across < 12) & in_row & (options | ~pairs.is_phrase) & ~np.eye(len(options), dtype=bool)).any(
+        1
+    )
     for place, thing in enumerate(pairs.things):
         if isinstance(thing, Mark):
             if not struck[place]:
                 answers[place] = Answer(thing)
         elif beside[place] and thing.parts[Part.OPTION] > 0.3:
             answers[place] = Answer(thing, standing=True)
-        elif thing.parts[Part.ANSWER] > LEAST_ANSWER or (
-            re.search(r"\d{4}", fold(thing.text)) and len(thing.words) < 5
-        ):
+        elif thing.parts[Part.ANSWER] > LEAST_ANSWER or _is_hardly_print(thing, no_other_option[place]):
             answers[place] = Answer(thing)
     return answers
+
+
+def _is_hardly_print(phrase: Phrase, no_other_option: bool) -> bool:
+    """A long number, or an option with nothing to choose it from."""
+    lone_option = no_other_option and phrase.parts[Part.OPTION] > 0.3 and len(phrase.words) == 1
+    return lone_option or bool(re.search(r"\d{4}", fold(phrase.text)) and len(phrase.words) < 5)
 
 
 def link_candidates(pairs: Pairs, answers: list[int], link: str) -> tuple[np.ndarray, ...]:
     places, parts = pairs.places, pairs.parts
     drop, across = places.y[:, None] - places.y[None], np.maximum(places.gap_across, places.gap_across.T)
     if link == "heading":
-        allowed = (parts[:, Part.HEADING] > 0.04) & (drop > -0.5)
+        allowed = (parts[:, Part.HEADING] > 0.015) & (drop > -0.5)
     elif link == "caption":
         column = (places.plumb > -5) & (drop > 0) & (drop < 45) & (parts[:, Part.OPTION] > 0.04)
         marks = ~pairs.is_phrase[:, None]
@@ -214,14 +230,14 @@ def link_candidates(pairs: Pairs, answers: list[int], link: str) -> tuple[np.nda
         row = (
             (places.gap_down < 3)
             & (places.gap_down.T < 1.2)
-            & ((places.x[None] < places.right[:, None] + 12) | ~pairs.is_phrase[:, None] | (drop > 0.8))
+            & ((places.left[None] < places.right[:, None] + 10) | ~pairs.is_phrase[:, None] | (drop > 0.8))
         )
         stacked = (
             (drop > -4)
-            & (drop < np.where(pairs.is_phrase, 8, 26)[:, None])
+            & (drop < np.where(pairs.is_phrase, 13, 26)[:, None])
             & ((across < 25) | ~pairs.is_phrase[:, None])
         )
-        allowed = (row | stacked) & (parts[:, Part.QUESTION] + parts[:, Part.HEADING] > 0.02)
+        allowed = (row | stacked) & (parts[:, Part.QUESTION] + parts[:, Part.HEADING] > 0.01)
     wanted = np.zeros(len(parts), bool)
     wanted[answers] = True
     return np.nonzero(allowed & wanted[:, None] & pairs.is_phrase[None] & ~np.eye(len(parts), dtype=bool))

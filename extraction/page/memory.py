@@ -4,6 +4,7 @@ A page is known by its printed words and where they stand to one another, so the
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,19 +17,21 @@ from rapidfuzz import fuzz, process
 
 from extraction.errors import SetupError
 from extraction.geometry import Box
+from extraction.page.parts import Part
 from extraction.page.survey import Survey, edges_of
 from extraction.values import Value, fold
 
 MEMORY_FILE = "site_memory.json"
 FEWEST_ANCHORS, LEAST_SHARED, MOST_TRIED, MOST_RECALLED = 8, 0.45, 16, 8
-NEIGHBOURS, IN_STEP = 5, 22
+NEIGHBOURS, IN_STEP, NOWHERE = 5, 22, Box(-99, -99, -98, -98)
 
 
 @dataclass(frozen=True)
 class Place:
     """Where a field was answered, or, with no `key`, where something else was. Boxes are in levelled pixels.
 
-    `value` is what a mark just here meant. `turned` says that a Yes to its `question` meant false.
+    `value` is what a mark just here meant. `turned` says that a Yes to its `question` meant false. `wording` is the
+    folded question of a written answer, if no other on the page had it: in a letter, that stays while the place moves.
     """
 
     key: str | None
@@ -37,6 +40,7 @@ class Place:
     value: Value = None
     turned: bool = False
     question: Box | None = None
+    wording: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,31 @@ class SiteMemory(pydantic.BaseModel):
         return [_anchors(list(page.words)) for page in self.pages]
 
 
+def parts_as_remembered(parts: np.ndarray, survey: Survey, recalled: Sequence[Recollection]) -> np.ndarray:
+    """A word that this layout always prints is no answer, and a new word where answers were written is one."""
+    printed, new = always_printed(recalled), ~np.any([each.over_print for each in recalled], 0)
+    rooms = [box.grown(40, 6) for box in _written_places(recalled)]
+    written = [any(room.holds(word.box.x, word.box.y) for room in rooms) for word in survey.words]
+    parts, answering = parts.copy(), parts[:, Part.ANSWER]
+    parts[:, Part.ANSWER] = np.where(printed, 0.03 * answering, answering + 8 * (new & written))
+    return parts / parts.sum(1, keepdims=True)
+
+
+def joins_as_remembered(joins: np.ndarray, before: np.ndarray, recalled: Sequence[Recollection]) -> np.ndarray:
+    """A phrase does not run from the layout's print into what is new."""
+    printed, new = always_printed(recalled), ~np.any([each.over_print for each in recalled], 0)
+    return np.where((printed & new[before]) | (new & printed[before]), joins * 0.3, joins)
+
+
+def always_printed(recalled: Sequence[Recollection]) -> np.ndarray:
+    """Marks the words that most of these pages had too. One page may have taken an answer for print."""
+    return np.mean([each.same_print for each in recalled], 0) >= 0.5
+
+
+def _written_places(recalled: Sequence[Recollection]) -> list[Box]:
+    return [place.box for each in recalled for place in each.places if place.key and not place.marked]
+
+
 def _anchors(words: list[str]) -> dict[str, int]:
     """The words that a page has only once."""
     counts = Counter(words)
@@ -132,9 +161,9 @@ def _laid_over(
     starts = np.array([(place.box.left, place.box.y) for place in page.places]).reshape(-1, 2)
     unchanged = same.any(1)[_nearest(starts, remembered)[:, :3]].mean(1) > 0.5
     places = [
-        replace(place, box=moved(place.box), question=place.question and moved(place.question))
+        replace(place, box=moved(place.box) if kept else NOWHERE, question=place.question and moved(place.question))
         for place, kept in zip(page.places, unchanged, strict=True)
-        if kept
+        if kept or place.wording
     ]
     return Recollection(places, page.filled, same.any(0), near.any(0))
 

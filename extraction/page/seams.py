@@ -11,7 +11,7 @@ from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
 from extraction.page.survey import Word
 
-POSSIBLE, NEAR, MOST_WORDS_ADDED, LONGEST_LEAD_IN = 0.02, 150, 4, 12
+POSSIBLE, NEAR, MOST_WORDS_ADDED, LONGEST_LEAD_IN, SHORTEST_PARAGRAPH = 0.02, 150, 4, 12, 10
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,22 @@ class Seams:
         for other, chance in self._before[phrase][:1]:
             more = other.words if other.parts[Part.ANSWER] > 0.3 else other.words[-1:]
             found.append(self._phrase(more + phrase.words, chance))
+        if (filled := self._with_its_lines_filled(phrase)) and len(filled.words) > len(phrase.words):
+            found.append(filled)
         inside = [(self._chances.get(pair, 1), cut) for cut, pair in enumerate(pairwise(phrase.words), 1)]
         for chance, cut in sorted(each for each in inside if each[0] < 1 - 2 * POSSIBLE)[:2]:
             found += [self._phrase(words, 1 - chance) for words in (phrase.words[:cut], phrase.words[cut:])]
         return found
+
+    def together(self, some: Iterable[Word]) -> Phrase:
+        """Line by line, whichever phrase each word is in."""
+        lines: list[list[Word]] = []
+        for word in sorted(some, key=lambda word: word.run.box.y):
+            if not lines or word.run.box.y - lines[-1][-1].run.box.y > 0.45 * max(word.run.box.height, 25):
+                lines.append([])
+            lines[-1].append(word)
+        words = [word for line in lines for word in sorted(line, key=lambda word: word.box.x)]
+        return self._phrase(words, min(self._chances.get(pair, 0) for pair in pairwise(words)))
 
     def swallowed(self, phrase: Phrase) -> Iterator[tuple[Phrase, Phrase]]:
         """Answers that may have been taken for part of a printed sentence, each with the words that lead up to it."""
@@ -60,6 +72,14 @@ class Seams:
                 answer = self._phrase(words, max(self._parts[word][Part.ANSWER] for word in words))
                 yield self._phrase(lead_in[-LONGEST_LEAD_IN:], 1), answer
             lead_in = [] if answering else words
+
+    def _with_its_lines_filled(self, phrase: Phrase) -> Phrase | None:
+        """A paragraph, with any words that were left out from among its own or from the end of a line."""
+        first, runs = phrase.words[0], {word.run for word in phrase.words}
+        if len(phrase.words) < SHORTEST_PARAGRAPH:
+            return None
+        among = (word for word in self._parts if word.run in runs or phrase.box.holds(word.box.x, word.box.y))
+        return self.together(word for word in among if word.box.x >= first.box.x or word.box.top > first.box.y)
 
     def _phrase(self, words: list[Word], whole: float) -> Phrase:
         return Phrase(words, np.mean([self._parts[word] for word in words], 0), float(whole))

@@ -19,7 +19,7 @@ from extraction.page.runs import RunInk
 from extraction.page.survey import Survey, Word, moved
 from extraction.page.tidying import with_combs_joined, with_typed_ticks
 
-SAMPLE_LINES, CLEARLY_UPRIGHT, TYPESET_WORDS = 4, 0.45, 30
+SAMPLE_LINES, CLEARLY_UPRIGHT, TYPESET_WORDS, FAX_HEADER = 4, 0.45, 30, 0.04
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ class Surveyor:
         for turns in (0, 2, 1, 3):
             page, to_page = level_page(np.ascontiguousarray(np.rot90(grey, -turns)), straighten)
             ink = self._finder.find(page)
-            runs = sorted(ink.runs, key=lambda run: (run.hand, abs(run.box.width - 12 * run.box.height)))
+            # A fax machine prints its header the right way up, however the sheet was fed.
+            runs = [run for run in ink.runs if FAX_HEADER < run.box.y / len(page) < 1 - FAX_HEADER] or list(ink.runs)
+            runs.sort(key=lambda run: (run.hand, abs(run.box.width - 12 * run.box.height)))
             sample: dict[RunInk, list[Word]] = {}
             for run in runs[: 3 * SAMPLE_LINES]:
                 if len(sample) < SAMPLE_LINES or len(_spelled(sample)) < 2 * SAMPLE_LINES:

@@ -42,6 +42,20 @@ class DrawnForm:
             self._note(label, 256, self.y + 8.5, 256 + pymupdf.get_text_length(answer, fontsize=10), self.y + 16.5)
             self.y += 24
 
+    def lines(self, *lines, bold=False):
+        for line in lines:
+            self.page.insert_text((55, self.y + 12), line, fontname="hebo" if bold else "helv", fontsize=10)
+            self.y += 16
+
+    def table(self, *rows):
+        for row in rows:
+            width = 490 / len(row)
+            for column, text in enumerate(row):
+                self.page.draw_rect((50 + column * width, self.y, 50 + (column + 1) * width, self.y + 24), width=0.6)
+                font = "hebo" if row is rows[0] else "helv"
+                self.page.insert_text((55 + column * width, self.y + 16), text, fontname=font, fontsize=10)
+            self.y += 24
+
     def amended_row(self, label, struck, answer):
         self.rows({label: f"{struck}     {answer}"})
         for rise in (10.5, 13):

@@ -14,7 +14,7 @@ from extraction.geometry import Box
 from extraction.labelled_set import Label, LabelledDocument, read_labels
 from extraction.linking.checker import SHIPPED_WEIGHTS, Checker
 from extraction.linking.options import yes_or_no
-from extraction.linking.printed_page import is_given
+from extraction.linking.printed_page import is_given, wording_of
 from extraction.page.layout import Answer, Layout
 from extraction.page.memory import Place, RememberedPage, SiteMemory
 from extraction.page.parts import Part
@@ -57,7 +57,7 @@ def remembered(layout: Layout, number: int, document: LabelledDocument, schema: 
     ]
     places = [place for field, label, box in shown for place in _places(field, label, box, layout)]
     given = [each for each in layout.answers if is_given(each) and not any(p.box.overlap(each.box) for p in places)]
-    places += [Place(None, each.box, isinstance(each.thing, Mark)) for each in given]
+    places += [Place(None, each.box, isinstance(each.thing, Mark), wording=_wording(each, layout)) for each in given]
     printed = [
         word
         for phrase in layout.phrases
@@ -86,9 +86,30 @@ def _places(field: Field, label: Label, box: Box, layout: Layout) -> Iterator[Pl
         yield Place(field.key, answer.box, True, label.value, turned)
         if field.type != FieldType.BOOLEAN or said is not None:
             yield Place(field.key, answer.box.grown(OPTIONS_REACH, 0), True, None, turned, question)
+            yield from (Place(field.key, other, True, None, turned) for other in _other_boxes(answer, layout))
     else:
         turned &= said is not None
-        yield Place(field.key, box, answer.standing, None, turned, question if answer.standing else None)
+        yield Place(
+            field.key,
+            box,
+            answer.standing,
+            None,
+            turned,
+            question if answer.standing else None,
+            _wording(answer, layout),
+        )
+
+
+def _wording(answer: Answer, layout: Layout) -> str:
+    if not (wording := wording_of(answer)):
+        return ""
+    alike = [each for each in layout.answers if is_given(each) and wording_of(each) == wording]
+    return wording * (len(alike) == 1 and sum(wording in fold(each.text) for each in layout.phrases) == 1)
+
+
+def _other_boxes(answer: Answer, layout: Layout) -> list[Box]:
+    marks = [each for each in layout.answers if isinstance(each.thing, Mark) and each is not answer]
+    return [each.box for each in marks if each.best("question", 0.8) is answer.best("question") is not None]
 
 
 def _said(answer: Answer) -> bool | None:

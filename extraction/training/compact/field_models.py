@@ -15,7 +15,7 @@ from extraction.linking.checker import meanings_for
 from extraction.linking.encoder import Encoder
 from extraction.linking.features import ASKING_RISES, CONTEST_RISES, asking_features, contest_features, link_prior
 from extraction.linking.meanings import Meanings
-from extraction.linking.printed_page import PrintedPage
+from extraction.linking.printed_page import printed_pages
 from extraction.page.layout import Answer, Layout
 from extraction.page.trees import chance
 from extraction.schema import Schema, parse_schema
@@ -27,7 +27,7 @@ FOLDS = 2
 def fit_field_models(referrals: Iterable[tuple[list[Layout], LabelledDocument, Meanings]], out: Path) -> None:
     groups, on_answer, on_span, turned = [], [], [], []
     for layouts, labelled, meanings in referrals:
-        pages = [PrintedPage(layout, number, meanings) for number, layout in enumerate(layouts)]
+        pages = printed_pages(layouts, meanings)
         found = [each for page in pages for each in candidates_on(page) if each.field.key in labelled.fields]
         if not found:
             continue

@@ -84,9 +84,11 @@ def paint_page(sheet: Sheet) -> PaintedPage:
     wanted += [(word.box, 0.3) for phrase in sheet.phrases if phrase.part == Part.ANSWER for word in phrase.words]
     # A lone letter is easily taken for a mark or a crossing-out, and a lone digit for dirt.
     wanted += [
-        (p.box, 2 if p.part == Part.ANSWER else 0.3) for p in sheet.phrases if len(p.words[0].text) == len(p.words) == 1
+        (p.box, 2 if p.part == Part.ANSWER or p.words[0].text == "*" else 0.3)
+        for p in sheet.phrases
+        if len(p.words[0].text) == len(p.words) == 1
     ]
-    wanted += [(ink.box, 5) for ink in sheet.inks if ink.layer == Layer.STAMP]
+    wanted += [(ink.box, 3) for ink in sheet.inks if ink.layer == Layer.STAMP]
     wanted += [(Box(x, y, x, y), 0.25) for x, y in ((0, 700), (sheet.width, 1500), (800, 0), (400, sheet.height))]
     marks = [mark for mark in sheet.marks if mark.kind in MARKS]
     return PaintedPage(sheet.paint(), maps, marks, [box for box, _ in wanted], [weight for _, weight in wanted])

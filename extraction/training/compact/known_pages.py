@@ -1,6 +1,7 @@
 """Surveys of invented pages, with the truth about each word and mark."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from random import Random
 
 import numpy as np
@@ -15,7 +16,7 @@ from extraction.page.surveyor import Surveyor
 from extraction.schema import Schema
 from extraction.synth import sheet as drawn
 from extraction.synth.capture import Capture
-from extraction.synth.handwriting import Hand
+from extraction.synth.handwriting import SCRAWL, Hand
 from extraction.synth.referrals import Referral
 from extraction.training.compact.ink_examples import runs_of
 
@@ -98,20 +99,23 @@ def _imagined(sheet: drawn.Sheet, rng: Random, roughness: float, to_page: np.nda
         )
         return Box(left - 0.5, top - 0.5, max(right, left + 1) + 0.5, max(bottom, top + 1) + 0.5)
 
-    for members in runs_of(sheet):
+    for members in (part for run in runs_of(sheet) for part in _broken(run, rng, roughness)):
         texts, boxes = [word.text for word in members], [word.box for word in members]
         if members[-1].in_comb and len(members) > 1:
             start = next(place for place, word in enumerate(members) if word.in_comb)
             texts[start:], boxes[start:] = ["".join(texts[start:])], [Box.around(boxes[start:])]
         length = len("".join(texts))
-        if texts == ["/"] and rng.random() < 0.4:
+        if texts in (["/"], ["-"], ["."], ["*"]) and rng.random() < 0.4:
             continue
         run = Run(Box.around(boxes), isinstance(members[0].style, Hand) != (rng.random() < 0.12 / (length + 1)))
         for text, box, word in zip(texts, boxes, members, strict=False):
             weight = (stroke_width(word.ink.alpha / np.float32(255)) + blur) * rng.gauss(1, 0.02 + 0.05 * roughness)
             text, box = _misread(text, rng, roughness * (0.03 if run.hand else 0.012)), shaken(box)
             hand = 0.5 + 0.5 * np.tanh(rng.gauss(1.2, 0.5) * (run.hand - 0.5) * 2) if roughness else 0
-            words.append(Word(text, box, run, even_edges(text, box), 1.0, weight, hand))
+            sure = (
+                rng.random() * 0.7 if getattr(word.style, "shake", 0) == SCRAWL else 1 - roughness * rng.random() ** 8
+            )
+            words.append(Word(text, box, run, even_edges(text, box), sure, weight, hand))
     marks = [Mark(mark.kind, shaken(mark.box), 1.0, float(mark.kind in ANSWERING)) for mark in sheet.marks]
     rules = list(sheet.rules)
     if rng.random() < 0.3 * roughness:
@@ -126,6 +130,17 @@ def _imagined(sheet: drawn.Sheet, rng: Random, roughness: float, to_page: np.nda
                 mask[int(cells.top) : int(cells.bottom) + 1, int(cells.left) : int(cells.right) + 1] = True
         found[direction] = rules_in(mask, direction)
     return Survey(words, marks, found[Fine.ACROSS], found[Fine.DOWN], to_page)
+
+
+def _broken(run: list[drawn.Word], rng: Random, roughness: float) -> list[list[drawn.Word]]:
+    """The ink network ends a run at most wide gaps, and at a few narrow ones."""
+    parts = [run[:1]]
+    for last, word in pairwise(run):
+        gap = (word.box.left - last.box.right) / word.style.size
+        if not word.in_comb and rng.random() < (0.7 if gap > 1.1 else 0.15 if gap > 0.6 else 0.01 * roughness):
+            parts.append([])
+        parts[-1].append(word)
+    return parts
 
 
 def _misread(text: str, rng: Random, rate: float) -> str:

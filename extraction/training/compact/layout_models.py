@@ -1,13 +1,11 @@
 """Fits the trees that turn words and marks into phrases, answers and links. Each learns from the last one's output."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
 
 from extraction.page.layout import (
     LINKS,
@@ -26,19 +24,16 @@ from extraction.page.word_features import word_rows
 from extraction.schema import Schema
 from extraction.training.compact.boosting import fit_trees
 from extraction.training.compact.known_pages import KnownPage, Truth
-from extraction.values import fold
+from extraction.training.compact.strangeness import half_known, shaken
+from extraction.training.compact.word_counts import count_words
 
 NEGATIVES_KEPT = 0.2
 
 
 def fit_layout_models(pages: Sequence[KnownPage], schema: Schema, out: Path) -> None:
-    pages, vocabulary, rng = [page for page in pages if page.survey.words], _form_words(pages, schema), Random(0)
-    (out / "form_words.txt").write_text("\n".join(vocabulary) + "\n", "utf-8")
-    # Real forms use words that ours never do, so each page is shown only most of the vocabulary.
-    rows = [
-        word_rows(page.survey, set(rng.sample(vocabulary, int(len(vocabulary) * rng.uniform(0.8, 1)))))
-        for page in pages
-    ]
+    pages, vocabulary, rng = [page for page in pages if page.survey.words], count_words(pages, schema), Random(0)
+    vocabulary.save(out)
+    rows = [word_rows(page.survey, half_known(vocabulary, page.survey, rng)) for page in pages]
     truths = [[page.truth[word] for word in page.survey.words] for page in pages]
     wanted = np.array([truth.part for page in truths for truth in page])
     starts = np.array(
@@ -48,10 +43,10 @@ def fit_layout_models(pages: Sequence[KnownPage], schema: Schema, out: Path) -> 
             for truth, j in zip(page, row.before, strict=True)
         ]
     )
-    kept, weights = _thinned(starts | (wanted == Part.ANSWER), 0.35)
+    kept, weights = _thinned(starts | (wanted == Part.ANSWER), 0.25)
     features = np.concatenate([row.features for row in rows])
     part = fit_trees(out / "part.onnx", features[kept], wanted[kept], weights, len(Part), trees=90, learning_rate=0.16)
-    parts = [part.shares(row.features) for row in rows]
+    parts = [shaken(part.shares(row.features), page.survey, rng) for page, row in zip(pages, rows, strict=True)]
     joining = [join_features(row, own) for row, own in zip(rows, parts, strict=True)]
     join = fit_trees(out / "join.onnx", np.concatenate(joining)[kept], ~starts[kept], weights, trees=150)
     pieces = [
@@ -108,24 +103,3 @@ def _sampled(features: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, ...]:
 def _fit_pairs(out: Path, examples: list[tuple[np.ndarray, ...]], trees: int) -> Trees:
     features, right, weights = map(np.concatenate, zip(*examples, strict=True))
     return fit_trees(out, features, right, weights, trees=trees)
-
-
-def _form_words(pages: Iterable[KnownPage], schema: Schema) -> list[str]:
-    """Words that forms print. A rare one is mostly a misreading, and so is one that is a slip from a far commoner."""
-    printed, answered = Counter[str](), Counter[str]()
-    for page in pages:
-        for word in page.survey.words:
-            (answered if page.truth[word].part == Part.ANSWER else printed)[fold(word.text)] += 1
-    texts = [
-        *schema.other_questions,
-        *schema.other_headings,
-        *(text for field in schema.fields for text in field.wordings),
-    ]
-    known = {fold(word) for text in texts for word in text.split()}
-    common = [word for word, count in printed.items() if count > 4]
-    for text in common:
-        near = process.extract(text, common, scorer=Levenshtein.distance, score_cutoff=1, limit=None)
-        if all(printed[other] < 12 * printed[text] for other, _, _ in near):
-            known.add(text)
-    known -= {fold(text) for field in schema.fields for text in field.examples if text.isupper()}
-    return sorted(word for word in known if word.isalpha() and answered[word] <= 3 * printed[word] + 3)

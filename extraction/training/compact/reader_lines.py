@@ -14,14 +14,15 @@ from extraction.geometry import Box
 from extraction.page.lines import CAREFUL_HEIGHT, CHARACTERS, cut_line, line_window, stretch_for
 from extraction.page.parts import Part
 from extraction.schema import FieldType
-from extraction.synth import pen_marks
+from extraction.synth import blemishes, pen_marks
 from extraction.synth.capture import Capture, degrade
 from extraction.synth.handwriting import GLYPH_HEIGHT, Hand
 from extraction.synth.invent import DATE_STYLES, Inventor
 from extraction.synth.sheet import Phrase, Sheet, Style
 from extraction.synth.splits import Split
-from extraction.synth.typefaces import Type, families, latin, unaccented
+from extraction.synth.typefaces import Type, families, latin
 from extraction.synth.wording import Wording
+from extraction.values import unaccented
 
 LONGEST, LONGEST_PRINTED = 13, 22
 
@@ -123,7 +124,7 @@ def _surround(sheet: Sheet, box: Box, style: Style, hand: Hand, length: int) -> 
     elif rng.random() < 0.08:
         pen_marks.scribble(sheet, hand, Box(box.left - 50, box.top, box.left - 9, box.bottom))
     if rng.random() < 0.03:
-        pen_marks.stamp(sheet, ["RECEIVED", "12 MAR"], Type("print/arimo", 30), box.x, box.y + rng.gauss(0, 40))
+        blemishes.stamp(sheet, ["RECEIVED", "12 MAR"], Type("print/arimo", 30), box.x, box.y + rng.gauss(0, 40))
 
 
 def _with_real_digits(hand: Hand, rng: Random, split: Split) -> Hand:

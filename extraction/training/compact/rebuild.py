@@ -22,6 +22,7 @@ from extraction.training.compact.calibration import fit_confidence
 from extraction.training.compact.field_models import bared, fit_field_models, schema_variants
 from extraction.training.compact.known_pages import KnownReferral, as_drawn, as_read
 from extraction.training.compact.layout_models import fit_layout_models
+from extraction.training.compact.strangeness import ShakenLayoutModel
 
 Surveying = Callable[[Referral, Schema], KnownReferral]
 
@@ -30,13 +31,13 @@ Surveying = Callable[[Referral, Schema], KnownReferral]
 class Recipe:
     """Training steps for the three networks, then counts of referrals."""
 
-    quick_reader_steps: int = 6400
-    careful_reader_steps: int = 2900
-    ink_steps: int = 17_000
-    drawn: int = 1000
-    read: int = 200
+    quick_reader_steps: int = 4800
+    careful_reader_steps: int = 5000
+    ink_steps: int = 19_400
+    drawn: int = 1300
+    read: int = 150
     held_out: int = 64
-    familiar: int = 91
+    familiar: int = 65
 
 
 def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:
@@ -80,17 +81,15 @@ def without_images(known: KnownReferral) -> KnownReferral:
 
 
 def fit_linker(referrals: Iterable[KnownReferral], schemas: list[Schema], out: Path) -> None:
-    layouts, encoder = partial(_layouts, LayoutModel(out)), Encoder()
+    layouts, encoder = partial(_layouts, ShakenLayoutModel(out)), Encoder()
     variants = {schema.name: cycle(schema_variants(schema, encoder)) for schema in schemas}
     fit_field_models(((layouts(each), each.labels, next(variants[each.kind])) for each in referrals), out)
 
 
 def calibrate(referrals: Iterable[KnownReferral], schemas: list[Schema], out: Path) -> None:
     checker, read_under = Checker(out), {each.name: each for each in (schemas[0], *map(bared, schemas[1:]))}
-    pairs = ((each, read_under[each.kind]) for each in referrals)
-    found = (
-        (checker.find(_layouts(checker.layout_model, each), schema), each.labels, schema) for each, schema in pairs
-    )
+    pairs, model = ((each, read_under[each.kind]) for each in referrals), ShakenLayoutModel(out)
+    found = ((checker.find(_layouts(model, each), schema), each.labels, schema) for each, schema in pairs)
     fit_confidence(found, out)
 
 

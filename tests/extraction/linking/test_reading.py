@@ -80,6 +80,11 @@ def test_a_value_is_cut_from_an_answer_that_holds_more(key, text, part):
         ("fit_date", "13 11 24", "2024-11-13"),
         ("date_of_birth", "3 0ct 1957", "1957-10-03"),
         ("date_of_birth", "3 Jvn 1957", None),
+        ("interpreter_required", "/ not needed", False),
+        ("weight_loss", "has", True),
+        ("diabetes", "does not have", False),
+        ("diabetes", "Not known", None),
+        ("hospital_number", "Not known", None),
     ],
 )
 def test_lookalike_characters_are_settled_by_the_type_unless_that_is_a_guess(key, text, value):
@@ -108,6 +113,8 @@ def lexicon():
         ("referrer_name", "Pr", "Dr"),
         ("surname", "lqbal", "Iqbal"),
         ("surname", "Okafora", None),
+        ("practice_name", "Larkfield", None),
+        ("practice_name", "Surgcry", "Surgery"),
         ("clinical_details", "blood", None),
     ],
 )

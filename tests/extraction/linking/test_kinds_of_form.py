@@ -1,0 +1,71 @@
+"""Ways of setting a referral out that have no boxed label beside each answer, and print that looks like answers."""
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from extraction.documents import Page
+from tests.extraction.drawn_form import USUAL, DrawnForm
+
+WHO = {label: USUAL[label] for label in ("Surname", "First name", "Date of birth", "NHS number")}
+
+
+def values(extraction, *keys):
+    return [extraction.fields[key].value for key in keys]
+
+
+@pytest.mark.parametrize("joint", [": ", " - ", "? "])
+def test_a_printout_with_no_rules_gives_its_typed_yes_and_no(extract, joint):
+    form = DrawnForm(WHO)
+    form.heading("Symptoms")
+    answers = {"Rectal bleeding": "Yes", "Weight loss": "No", "Abdominal mass": "N", "Diabetes": "Y"}
+    form.lines(*map(joint.join, answers.items()))
+    found = values(extract(form.scanned()), "rectal_bleeding", "weight_loss", "abdominal_mass", "diabetes")
+    assert found == [True, False, False, True]
+
+
+def test_a_letter_gives_what_it_leaves_unlabelled(extract):
+    form, account = DrawnForm({}, "Larkfield Medical Practice"), "She has had loose stools and cramps for two months."
+    form.lines("2 Station Road, Elmbury EL1 4AA", "Tel 01632 960111", "", "14 October 2026", "", "Dear Colleague,", "")
+    form.lines("Re: Mrs Miriam Okafor, DOB 03/04/1957", "4 Mill Lane, Leeds LS9 7TF", bold=True)
+    form.lines("", account, "", "Her FIT result is 176. Bloods show Hb 104, platelets 390 and ferritin 12.", "")
+    form.lines("Yours sincerely,", "", "", "Dr Asha Menon", "GP Partner")
+    found = extract(form.scanned())
+    assert values(found, "surname", "postcode", "referral_date") == ["Okafor", "LS9 7TF", "2026-10-14"]
+    assert values(found, "fit_result", "haemoglobin", "ferritin") == ["176", "104", "12"]
+    assert values(found, "referrer_name", "practice_name") == ["Dr Asha Menon", "Larkfield Medical Practice"]
+    assert found.fields["clinical_details"].value == account or found.fields["clinical_details"].review
+
+
+def test_results_under_their_tests_are_told_from_the_normal_ranges(extract):
+    form = DrawnForm(WHO)
+    form.heading("Blood tests")
+    form.table(
+        ("", "Haemoglobin", "Ferritin", "MCV"), ("Range", "115-165", "30-400", "80-100"), ("Result", "98", "7", "74")
+    )
+    assert values(extract(form.scanned()), "haemoglobin", "ferritin", "mcv") == ["98", "7", "74"]
+
+
+def test_a_cover_sheet_and_a_table_of_limits_give_no_values(extract):
+    form = DrawnForm({"To": "Cancer office", "Sent by": "Pat, reception", "Phone": "01632 960222"}, "Fax cover sheet")
+    form.new_page()
+    form.heading("Urgent suspected cancer referral (invented patient)")
+    form.rows(WHO | {"Referred by": "Dr Asha Menon", "FIT result": "176", "Ferritin": "", "eGFR": "71"})
+    form.new_page()
+    form.heading("Guidance for referrers")
+    form.table(("Test", "Limit"), ("FIT", "10"), ("Ferritin", "45"), ("eGFR", "30"))
+    found = values(extract(form.scanned()), "referrer_name", "phone", "fit_result", "ferritin", "egfr")
+    assert found == ["Dr Asha Menon", None, "176", None, "71"]
+
+
+def test_a_unit_in_the_label_converts_the_number(extract):
+    assert values(extract(DrawnForm(WHO | {"Hb (g/dl)": "9.8"}).scanned()), "haemoglobin") == ["98"]
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_fax_header_does_not_say_which_way_up_the_sheet_was_fed(extract, degrees):
+    (page,) = DrawnForm(WHO).scanned(degrees)
+    image, font = Image.new("L", page.image.size, 255), ImageFont.load_default(28)
+    image.paste(page.image)
+    for left, text in ((60, "From Larkfield Practice"), (520, "Sent Monday morning"), (980, "Page one of three")):
+        ImageDraw.Draw(image).text((left, 16), text, font=font)
+    assert values(extract([Page(image)]), "surname", "nhs_number") == ["Okafor", "9990000018"]
