@@ -80,6 +80,8 @@ def in_context(field: Field, text: str) -> str:
     text = re.sub(
         r"(?<!\S)[1lT|]I?(?= (would|have|am|can|could|was|did|will|saw|think|feel|found|remain|\w+ed)\b)", "I", text
     )
+    if field.role == Role.NARRATIVE:
+        text = re.sub(r"^[1l|](?= (?!week|month|year|day|episode|stone)[a-z]{3})", "I", text)
     if role_of(field) == Role.STREET_ADDRESS:
         text = re.sub(r"^S(?= [A-Z][a-z])", "5", text)
     return re.sub(r"(?<!\S)S(?= (kg|cm|days|weeks|wks|months|years)\b)", "5", text)

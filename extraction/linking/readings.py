@@ -9,8 +9,8 @@ from decimal import Decimal
 from functools import partial
 
 from extraction.linking.grammar import interpret
-from extraction.linking.lexicon import Lexicon, in_context
-from extraction.linking.spans import Span, unit_named
+from extraction.linking.lexicon import NAMES, Lexicon, in_context
+from extraction.linking.spans import Span, role_of, unit_named
 from extraction.linking.views import View, continued, views_of
 from extraction.page.reader import Reader
 from extraction.page.survey import Survey
@@ -96,6 +96,7 @@ class SpanReader:
             dict(chances),
             min(word.fit for word in words),
             all(word.agreed for word in words),
+            role_of(field) in NAMES and any(map(str.isdigit, str(next(iter(chances), "")))),
             plausibility=min(1, *(word.plausibility for word in words)),
         )
 

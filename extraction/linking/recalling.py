@@ -43,7 +43,8 @@ def apply_votes(candidates: list[Candidate]) -> None:
             if revised > candidate.chance:
                 candidate.asking = replace(candidate.asking, link=max(candidate.asking.link, revised))
                 candidate.asked = max(candidate.asked, revised)
-            else:
+            elif wrong != 1 or other:
+                # One form that left the field blank is not enough to leave this one blank unseen.
                 candidate.asked = min(candidate.asked, revised)
             candidate.chance = revised
 

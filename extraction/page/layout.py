@@ -68,7 +68,7 @@ class LayoutModel:
             parts = parts_as_remembered(parts, survey, recalled)
         joins = self._trees["join"].chances(join_features(rows, parts))
         if recalled:
-            joins = joins_as_remembered(joins, rows.before, recalled)
+            joins = joins_as_remembered(joins, rows.before, survey, recalled)
         pieces = line_pieces(survey, rows, parts, joins)
         lower, upper = wrap_candidates(pairs := Pairs(pieces, survey))
         wraps = self._trees["wrap"].chances(pairs.features(lower, upper))

@@ -103,17 +103,16 @@ class SiteMemory(pydantic.BaseModel):
 
 def parts_as_remembered(parts: np.ndarray, survey: Survey, recalled: Sequence[Recollection]) -> np.ndarray:
     """A word that this layout always prints is no answer, and a new word where answers were written is one."""
-    printed, new = always_printed(recalled), ~np.any([each.over_print for each in recalled], 0)
-    rooms = [box.grown(40, 6) for box in _written_places(recalled)]
-    written = [any(room.holds(word.box.x, word.box.y) for room in rooms) for word in survey.words]
-    parts, answering = parts.copy(), parts[:, Part.ANSWER]
-    parts[:, Part.ANSWER] = np.where(printed, 0.03 * answering, answering + 8 * (new & written))
+    parts, answering, written = parts.copy(), parts[:, Part.ANSWER], _newly_written(survey, recalled)
+    parts[:, Part.ANSWER] = np.where(always_printed(recalled), 0.03 * answering, answering + 8 * written)
     return parts / parts.sum(1, keepdims=True)
 
 
-def joins_as_remembered(joins: np.ndarray, before: np.ndarray, recalled: Sequence[Recollection]) -> np.ndarray:
-    """A phrase does not run from the layout's print into what is new."""
-    printed, new = always_printed(recalled), ~np.any([each.over_print for each in recalled], 0)
+def joins_as_remembered(
+    joins: np.ndarray, before: np.ndarray, survey: Survey, recalled: Sequence[Recollection]
+) -> np.ndarray:
+    """A phrase does not run from the layout's print into an answer's place."""
+    printed, new = always_printed(recalled), _newly_written(survey, recalled)
     return np.where((printed & new[before]) | (new & printed[before]), joins * 0.3, joins)
 
 
@@ -122,8 +121,10 @@ def always_printed(recalled: Sequence[Recollection]) -> np.ndarray:
     return np.mean([each.same_print for each in recalled], 0) >= 0.5
 
 
-def _written_places(recalled: Sequence[Recollection]) -> list[Box]:
-    return [place.box for each in recalled for place in each.places if place.key and not place.marked]
+def _newly_written(survey: Survey, recalled: Sequence[Recollection]) -> np.ndarray:
+    rooms = [p.box.grown(40, 6) for each in recalled for p in each.places if p.key and not p.marked]
+    written = [any(room.holds(word.box.x, word.box.y) for room in rooms) for word in survey.words]
+    return ~np.any([each.over_print for each in recalled], 0) & written
 
 
 def _anchors(words: list[str]) -> dict[str, int]:

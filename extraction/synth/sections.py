@@ -35,7 +35,8 @@ class Sections:
     def draw_side_by_side(self, panels: list[list[Section]], shares: list[float]) -> None:
         form, layout = self.form, self.layout
         left, right, top, page, width = form.left, form.right, form.y, form.page, form.width
-        gutter, framed, ends = layout.choice([0, 25, 40, 60]), layout.random() < 0.5 and not form.style.plain, []
+        gutter, framed = layout.choice([0, 25, 40, 60]), layout.random() < 0.5 and not form.style.plain
+        ends: list[tuple[int, float]] = []
         starts = list(accumulate(shares, initial=0.0))
         if layout.random() < 0.25:
             starts = [1 - start - share for start, share in zip(starts, shares, strict=False)]
