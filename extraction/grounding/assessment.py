@@ -111,12 +111,14 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
     ink = max([surroundings.inkiness(answer) for answer in near if answer not in taken] + [0])
     ink = max(ink, question.most_like_an_answer) if question else ink
     struck = page and question and lead > ASKED and surroundings.emptied(question, near, page)
+    astray = surroundings.chooses_in_sentences(findings.links.pages) or (
+        page and question and lead > ASKED and surroundings.unclaimed_mark(question, taken, page)
+    )
     reasons = {
         Reason.ABSTAINED: proposal.abstained or bool(doubts and not joined),
         Reason.CONFLICT: bool(joined),
         Reason.AMENDED: bool(struck),
-        Reason.LOW_CONFIDENCE: field.type == FieldType.BOOLEAN
-        and surroundings.chooses_in_sentences(findings.links.pages),
+        Reason.LOW_CONFIDENCE: field.type == FieldType.BOOLEAN and bool(astray),
     }
     if shown := next(iter(joined + doubts), None):
         result = _placed(

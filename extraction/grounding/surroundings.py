@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from extraction.geometry import Box
 from extraction.linking.candidates import Candidate, opens_a_clause
+from extraction.linking.options import yes_or_no
 from extraction.linking.printed_page import PrintedPage, is_given
 from extraction.page.content import MarkKind
 from extraction.page.layout import Answer
@@ -93,6 +94,21 @@ def unexplained_ink(question: Phrase, answers: list[Answer], page: PrintedPage) 
     """Ink along a question's row that is in no word, mark or rule: an answer too faint to have been found."""
     box = Box.around([question.box, *(each.box for each in answers if abs(each.box.y - question.box.y) < 30)])
     return page.layout.survey.loose_ink(replace(box, right=box.right + 250).grown(0, 8), question.box)
+
+
+def unclaimed_mark(question: Phrase, taken: set[Answer], page: PrintedPage) -> bool:
+    """Whether a tick that no field has lies along the question's row or just under it, and is not plainly another's."""
+    box = question.box
+    for answer in page.given:
+        if isinstance(mark := answer.thing, Mark) and mark.ticked > 0.8 and answer not in taken:
+            along = abs(mark.box.y - box.y) < 20
+            under = 0 < mark.box.y - box.bottom < 110 and box.left - 40 < mark.box.x < box.right + 150
+            its_own = answer.best("question", 0.5) or answer.best("caption", 0.5)
+            orphan = not answer.best("question", 0.5) and (not its_own or yes_or_no(its_own.text) is not None)
+            twice = sum(isinstance(each.thing, Mark) and each.thing.ticked > 0.8 for each in page.siblings(answer)) > 1
+            if (along or under) and (orphan or (twice and its_own is not question)):
+                return True
+    return False
 
 
 def unclaimed_print(question: Phrase, taken: set[Answer], page: PrintedPage) -> float:

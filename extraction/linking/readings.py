@@ -11,7 +11,7 @@ from functools import partial
 from extraction.linking.grammar import interpret
 from extraction.linking.lexicon import NAMES, Lexicon, in_context
 from extraction.linking.spans import Span, role_of, unit_named
-from extraction.linking.views import View, continued, views_of
+from extraction.linking.views import View, continued, plain_to_all, views_of
 from extraction.page.reader import Reader
 from extraction.page.survey import Survey
 from extraction.schema import Field, FieldType
@@ -82,8 +82,8 @@ class SpanReader:
             beliefs = []
             for view in views:
                 belief: dict[Value, float] = defaultdict(float)
-                # What was plain to the first reader is as the writer spelled it.
-                for text, chance in (self._respelled(field, view) if len(views) > 1 else view).items():
+                # What was plain to the first reader, or to them all, is as the writer spelled it.
+                for text, chance in (view if plain_to_all(views) else self._respelled(field, view)).items():
                     belief[spellings.setdefault(fold(text), text.strip())] += chance
                 beliefs.append(belief)
             word = _pooled(beliefs, lambda text: self._lexicon.plausibility(field, str(text)))

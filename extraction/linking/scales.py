@@ -32,7 +32,8 @@ def is_too_short(field: Field, question: Phrase | None, answer: Answer, page: Pr
 def _steps(answer: Answer, page: PrintedPage) -> list[int]:
     if not isinstance(answer.thing, Mark):
         return []
-    level = (each for each in page.layout.phrases if abs(each.box.y - answer.box.y) < 25)
+    row = (answer.best("caption") or answer).box.y
+    level = (each for each in page.layout.phrases if abs(each.box.y - row) < 25)
     options = [each for each in level if each.parts[Part.OPTION] > 0.3 and answer.box.left < each.box.right]
     captions = [each.best("caption") for each in page.siblings(answer)]
     return [int(step[1]) for each in (*options, *captions) if each and (step := STEP.match(each.text))]

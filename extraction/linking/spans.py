@@ -28,6 +28,8 @@ POSTAL_CODE = re.compile(
     r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
     r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2}|\d[a-z][:. ]{0,2}[a-z]?)(?=[ .,]*$)"
 )
+ORGANISATION_CODE = re.compile(r"(?<=[A-Za-z]{3})[ ,-]+\(?[A-Z] ?\d{5}\)?$")
+FAMILY_CUE, GIVEN_CUE = re.compile(r"(?i)su[rnm]{1,2}ame|last|family"), re.compile(r"(?i)first|fore|given|other n")
 AFTER_A_NAME = re.compile(r"(?i) (d\W?[o0]\W?b|born|date of|birth|nhs|aged?|mrn|hosp(ital)?)\b")
 TITLES = frozenset(["mr", "mrs", "ms", "miss", "mx", "dr", "prof", "rev", "sir", "dame", "lady", "lord", "master"])
 PARTICLES = frozenset([
@@ -76,7 +78,9 @@ class Span:
 
     @property
     def boxes(self) -> list[Box]:
-        return [piece.box for piece in (*self.pieces, *self.unit)]
+        """A unit that is printed after a handwritten number is part of the form."""
+        written = [piece for piece in self.unit if piece.word.hand > self.pieces[-1].word.hand - 0.6]
+        return [piece.box for piece in (*self.pieces, *written)]
 
 
 def role_of(field: Field) -> Role | None:
@@ -102,7 +106,9 @@ def spans_for(field: Field, phrase: Phrase, label: str) -> list[Span]:
         if not found and RANGE.search(digits):
             return []
     elif role in (Role.FAMILY_NAME, Role.GIVEN_NAME):
-        return [whole, *_name_part(phrase, role, label)]
+        return [whole] if _asks_for_one_name(label) else [whole, *_name_part(phrase, role, label)]
+    elif role == Role.ORGANISATION and (code := ORGANISATION_CODE.search(text)):
+        return [Span(phrase, cut(phrase, 0, code.start()))]
     else:
         found = [
             Span(phrase, cut(phrase, start, end), end - start >= len(text) - 1)
@@ -179,6 +185,11 @@ def _quantities(field: Field, phrase: Phrase, digits: str) -> Iterator[Span]:
             )
 
 
+def _asks_for_one_name(label: str) -> bool:
+    """Under "Forenames", both words of "Iain Fraser" are forenames."""
+    return bool(FAMILY_CUE.search(label)) != bool(GIVEN_CUE.search(label))
+
+
 def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
     name = AFTER_A_NAME.split(phrase.text)[0]
     words = [word for word in re.finditer(r"[^ ,]+,?", name) if fold(word[0]) and fold(word[0]) not in TITLES]
@@ -197,7 +208,7 @@ def _name_part(phrase: Phrase, role: Role, label: str) -> list[Span]:
         family_first, split = True, commas[0]
     elif any(shouted) and not all(shouted):
         family_first, split = shouted[0], shouted.index(not shouted[0])
-    elif re.search(r"(?i)(su[rnm]{1,2}ame|last|family).*(first|fore|given)", label):
+    elif (family := FAMILY_CUE.search(label)) and GIVEN_CUE.search(label, family.end()):
         family_first, split = True, 1 + (fold(words[0][0]) in PARTICLES and len(words) > 2)
     else:
         particles = [place for place, word in enumerate(words[1:-1], 1) if fold(word[0]) in PARTICLES]

@@ -30,6 +30,11 @@ def views_of(pieces: tuple[Piece, ...], survey: Survey, reader: Reader, plain: f
     return views
 
 
+def plain_to_all(views: list[View]) -> bool:
+    texts, chances = zip(*map(_favourite, views), strict=True)
+    return len(views) == 1 or (len(set(texts)) == 1 and min(chances) > 0.8 and texts[0].isalpha())
+
+
 def continued(starts: View, ends: View) -> View:
     joined = {f"{start} {end}".strip(): one * other for start, one in starts.items() for end, other in ends.items()}
     return dict(sorted(joined.items(), key=lambda each: -each[1])[:KEPT])

@@ -17,10 +17,10 @@ from extraction.page.survey import Mark, Survey
 from extraction.page.trees import Trees
 from extraction.page.vocabulary import Vocabulary
 from extraction.page.word_features import WordRows, word_rows
-from extraction.values import fold
+from extraction.values import NO, YES, fold
 
 LINKS = ("question", "caption", "heading")
-LEAST_ANSWER, LEAST_LINK = 0.05, 0.03
+LEAST_ANSWER, LEAST_LINK, ALONE_IN_ITS_ROW = 0.05, 0.03, 0.6
 
 Choices = list[tuple[Phrase, float]]
 
@@ -96,7 +96,19 @@ class LayoutModel:
                 own = own * own / max(own.sum(), 1e-6) if own.sum() > 1 else own
                 order = [k for k in np.argsort(-own)[:2] if own[k] > LEAST_LINK]
                 answer.links[link] = [(phrases[others[k]], float(own[k])) for k in order]
+        for place, answer in answers.items():
+            if isinstance(answer.thing, Mark) and not answer.best("question"):
+                answer.links["question"] = _asked_further_along(pairs, place, answer) or answer.links["question"]
         return list(answers.values())
+
+
+def _asked_further_along(pairs: Pairs, place: int, answer: Answer) -> Choices:
+    """Yes and No boxes may stand before their question, with nothing else on its row."""
+    caption = answer.best("caption")
+    row = np.flatnonzero((pairs.places.level[place] > 0.4) & (pairs.parts[:, Part.QUESTION] > 0.5))
+    if not caption or fold(caption.text) not in YES | NO or len(row) != 1:
+        return []
+    return [(question, ALONE_IN_ITS_ROW) for question in [pairs.things[row[0]]] if isinstance(question, Phrase)]
 
 
 def _with_doubts(answers: list[Answer], phrases: list[Phrase], seams: Seams) -> list[Answer]:

@@ -25,7 +25,7 @@ from extraction.page.survey import Run, Strip, Word, stroke_width
 
 UNSURE, DOUBTFUL_SHARE = 0.7, 0.3
 # A label's colon ends its word, even with no space after it.
-WORD = re.compile(r"[^ :\d]*[^\W\d_]{2}[^ :\d]*:+|[^ ]+")
+WORD = re.compile(r"[^ :\d]*[^\W\d_]{2}[^ :\d]*:+|[^\W\d_]\.(?:\w\.?)+:+|[^ ]+")
 
 
 class Reader:

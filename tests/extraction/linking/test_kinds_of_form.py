@@ -57,6 +57,15 @@ def test_a_cover_sheet_and_a_table_of_limits_give_no_values(extract):
     assert found == ["Dr Asha Menon", None, "176", None, "71"]
 
 
+def test_a_scale_from_one_to_nine_is_frailty_whatever_it_is_headed(extract):
+    form = DrawnForm(WHO)
+    form.heading("Performance status")
+    form.table(tuple("123456789"), tuple(" X       "))
+    found = extract(form.scanned()).fields
+    assert found["who_performance_status"].value is None
+    assert found["frailty_score"].value == 2 or found["frailty_score"].review
+
+
 def test_a_unit_in_the_label_converts_the_number(extract):
     assert values(extract(DrawnForm(WHO | {"Hb (g/dl)": "9.8"}).scanned()), "haemoglobin") == ["98"]
 

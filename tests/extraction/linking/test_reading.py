@@ -57,6 +57,8 @@ def test_the_beam_agrees_with_adding_up_every_path(weights):
         ("surname", "Craig DI MARCO", "DI MARCO"),
         ("postcode", "4 Mill Lane, Leeds LS9 7TF", "LS9 7TF"),
         ("address", "4 Mill Lane, Leeds, LS9 7TF", "4 Mill Lane, Leeds"),
+        ("surname", "Mrs Ann Lewis d.o.b. 3/4/57", "Lewis"),
+        ("practice_name", "Elm Surgery (M92041)", "Elm Surgery"),
         ("fit_result", "> 200 ug/g, 01 Jan 2026", "> 200"),
         ("fit_date", "> 200 ug/g, 01 Jan 2026", "01 Jan 2026"),
         ("egfr", "58 mL/min/1.73m2 (3/4/25)", "58"),
@@ -64,6 +66,11 @@ def test_the_beam_agrees_with_adding_up_every_path(weights):
 )
 def test_a_value_is_cut_from_an_answer_that_holds_more(key, text, part):
     assert spans_for(FIELDS[key], phrase_of(text), "")[-1].text == part
+
+
+@pytest.mark.parametrize(("label", "parts"), [("Given names", 1), ("Name", 2), ("Surname, first name", 2)])
+def test_two_words_are_parted_only_where_the_label_may_ask_for_a_whole_name(label, parts):
+    assert len(spans_for(FIELDS["forename"], phrase_of("Iain Fraser"), label)) == parts
 
 
 @pytest.mark.parametrize(
