@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_argument("--learning-rate", type=float, default=usual.learning_rate, help="at its peak (%(default)s)")
     options.add_argument("--rank", type=int, default=usual.rank, help="of the LoRA matrices (%(default)s)")
     options.add_argument(
-        "--box-weight", type=float, default=usual.box_weight, help="of a box's digits in the loss (%(default)s)"
+        "--box-weight", type=float, default=usual.box_weight, help="of the boxes in the loss (%(default)s)"
     )
     options.add_argument(
         "--validation-share",

@@ -14,16 +14,17 @@ from extraction.training.vlm.examples import Example
 
 Encoded = dict[str, Any]
 
-# A box is the only list in an answer, and a value's own quotes are escaped.
-_BOX = re.compile(r'(?<=[^\\]": \[)[\d, ]+')
+# The commas and the closing bracket are part of the box. Weighed above its digits, they teach a model to cut every
+# number short, as in [1, 1, 1, 1].
+_BOX = re.compile(r'(?<=": \[)\d+, \d+, \d+, \d+\]')
 
 
 def encode(example: Example, network: Any, processor: Any) -> Encoded:
     """The engine's own inputs, followed by the answer. Nothing is ever truncated."""
     inputs = dict(encode_prompt(processor, example.prompt))
     tokens = processor.tokenizer(example.target, add_special_tokens=False, return_offsets_mapping=True)
-    digits = {at for box in _BOX.finditer(example.target) for at in range(*box.span()) if example.target[at].isdigit()}
-    in_box = torch.tensor([*(end - 1 in digits for _, end in tokens["offset_mapping"]), False])
+    boxes = {at for box in _BOX.finditer(example.target) for at in range(*box.span())}
+    in_box = torch.tensor([*(not boxes.isdisjoint(range(*span)) for span in tokens["offset_mapping"]), False])
     answer = torch.tensor([[*tokens["input_ids"], end_tokens(network, processor.tokenizer)[0]]])
     shape = inputs["input_ids"].shape
     if shape[1] + answer.shape[1] > context_length(network):
@@ -41,7 +42,7 @@ def encode(example: Example, network: Any, processor: Any) -> Encoded:
 
 
 def answer_loss(network: Any, encoded: Encoded, box_weight: float) -> torch.Tensor:
-    """Mean cross-entropy over the answer alone, in which a box's digits count for `box_weight`."""
+    """Mean cross-entropy over the answer alone, in which a box's tokens count for `box_weight`."""
     encoded = send_to_device(encoded, network.device)
     vision = {"mm_encoder_outputs": {"image": ModelOutput(**encoded["vision"])}} if encoded["vision"] else {}
     answer = encoded["answer"]

@@ -1,6 +1,7 @@
 """Qwen3-VL's real classes, at a tiny size, through training, saving, loading and extraction."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -120,9 +121,10 @@ def test_the_loss_from_cached_features_is_the_models_own_on_the_answer_alone(bas
     expected = model.network(**whole.to(model.network.device), labels=taught).loss
     assert answer_loss(model.network, encoded, 1).item() == pytest.approx(expected.item(), rel=1e-5)
 
-    boxes = [entry["bbox_2d"] or [] for entry in json.loads(example.target).values()]
-    digits = model.processor.tokenizer.decode(encoded["answer"][encoded["in_box"]])
-    assert "".join(filter(str.isdigit, digits)) == "".join(str(edge) for box in boxes for edge in box)
+    boxes = [entry["bbox_2d"] for entry in json.loads(example.target).values() if entry["bbox_2d"]]
+    weighed = model.processor.tokenizer.decode(encoded["answer"][encoded["in_box"]])
+    assert re.findall(r"[\d, ]+\]", weighed.replace("[", "|").replace("},", "|")) == [str(box)[1:] for box in boxes]
+    assert not re.search("[a-z]", weighed)
     taught[0, -len(encoded["answer"]) - 1 : -1][encoded["in_box"]] = -100
     without_boxes = model.network(**whole, labels=taught).loss
     assert answer_loss(model.network, encoded, 0).item() == pytest.approx(without_boxes.item(), rel=1e-5)
