@@ -23,22 +23,24 @@ from extraction.page.survey import Mark, moved
 from extraction.schema import Field, FieldType, Role, Schema
 from extraction.values import fold
 
-MOST_REFERRALS, OPTIONS_REACH = 300, 150
+MOST_PAGES, OPTIONS_REACH = 450, 150
 RECURRING = (Role.REQUESTER, Role.ORGANISATION, Role.STREET_ADDRESS, Role.SPOKEN_LANGUAGE)
 
 
 def adapt(sets: Sequence[Path], schema: Schema, base: Path, out: Path) -> SiteMemory:
-    """Learns from the last `MOST_REFERRALS` that have any label, which keeps a run under ten minutes."""
+    """Learns from the last referrals that have any label, up to `MOST_PAGES`, which keeps a run under ten minutes."""
     checker = Checker(base)
     earlier = checker.memory if checker.memory.schema_name == schema.name else SiteMemory()
-    pages, vocabulary = list(earlier.pages), set(earlier.vocabulary)
+    pages, vocabulary = list[RememberedPage](), set(earlier.vocabulary)
     documents = [(folder, each) for folder in sets for each in read_labels(folder, schema) if each.fields]
     with ThreadPoolExecutor(cores()) as readers:
-        for folder, document in tqdm(documents[-MOST_REFERRALS:], unit="referral", disable=None):
+        for folder, document in tqdm(documents[::-1], unit="referral", disable=None):
             read = readers.map(checker.read_page, open_pages((folder / document.file).read_bytes()))
-            pages += [remembered(page.layout, number, document, schema) for number, page in enumerate(read, 1)]
+            pages[:0] = [remembered(page.layout, number, document, schema) for number, page in enumerate(read, 1)]
+            if len(pages) >= MOST_PAGES:
+                break
     vocabulary.update(word for _, document in documents for word in recurring_words(document, schema))
-    memory = SiteMemory(schema_name=schema.name, pages=pages, vocabulary=sorted(vocabulary))
+    memory = SiteMemory(schema_name=schema.name, pages=earlier.pages + pages, vocabulary=sorted(vocabulary))
     out.mkdir(mode=0o700, parents=True, exist_ok=True)
     if checker.weights.resolve() not in (SHIPPED_WEIGHTS.resolve(), out.resolve()):
         shutil.copytree(checker.weights, out, dirs_exist_ok=True)

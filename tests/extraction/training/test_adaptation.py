@@ -6,8 +6,10 @@ import pytest
 from extraction.commands import train
 from extraction.errors import SetupError
 from extraction.labelled_set import Label, LabelledDocument, write_labels
+from extraction.page.memory import SiteMemory
 from extraction.pipeline import Extractor
 from extraction.schema import load_schema
+from extraction.training.compact import adaptation
 from tests.extraction.drawn_form import USUAL, DrawnForm
 
 CODE, FLAG = "Green sticker", "Amber pathway?"
@@ -66,6 +68,12 @@ def test_another_question_in_the_same_place_is_not_taken_for_the_old_one(adapted
 def test_another_layout_is_read_just_as_before(extractor, adapted):
     form = DrawnForm({"Family name": "Nowak", "Unit number": "K551207", "Serum ferritin": "12"}, "Bowel referral")
     assert read(adapted, form) == read(extractor, form)
+
+
+def test_past_the_limit_of_pages_the_latest_corrections_are_kept(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(adaptation, "MOST_PAGES", 2)
+    assert train.main([str(model.parent), "--out", str(tmp_path)]) == 0
+    assert SiteMemory.load(tmp_path).pages == SiteMemory.load(model).pages[1:]
 
 
 def test_the_model_holds_no_weights_so_that_it_outlives_an_upgrade(model):
