@@ -10,7 +10,7 @@ NEGATION = re.compile(
 UNEXPLAINED = re.compile(r"\b(no|without) (\w+ ){0,2}?(cause|reason|explanation|trying|dieting)\b")
 ASIDE = re.compile(
     r"\([^()]*(\d|/|required|mandatory|applicable|please|tick|circle|delete|capitals|if (known|any|different))"
-    r"[^()]*(\)|$)"
+    r"[^()]*(\)|$)|\(not [^()]*\)"
 )
 UNIT = re.compile(r"\b\w{1,4}( hb)? ?/ ?(d?l|g|min\S*|mol)\b|\bdd ?/ ?mm\S*|\b([yv]|yes) ?/ ?no?\b")
 LEADS_IN = re.compile(r".*[\w)]\. (?=[A-Z].* (is|was|of|at|on|as)$)")

@@ -119,7 +119,7 @@ class PrintedPage:
 
     def _places_at(self, answer: Answer, recollection: Recollection) -> list[Place]:
         wording = wording_of(answer)
-        here = [place for place in recollection.places if wording and fuzz.ratio(place.wording, wording) > 92]
+        here = [place for place in recollection.places if wording and place.wording == wording]
         here = here or [place for place in recollection.places if _is_at(answer, place)]
         # A mark that is just where one field's was is not among the options of the next.
         owners = {place.key for place in here if place.key and not place.question}

@@ -12,7 +12,7 @@ from extraction.linking.labels import negated, plain
 from extraction.schema import Field, FieldType, Schema
 
 # Raise this when a change here or to `plain` makes the saved wordbooks wrong.
-EDITION = 5
+EDITION = 6
 FALLBACK_WEIGHT, SMOOTHING, STEM, BLOCK = 0.8, 0.1, 6, 256
 # The ways in which two texts can be alike. The last is that one holds all of the other's words.
 MEANING, SPELLING, WORDS, CONTAINED = range(4)

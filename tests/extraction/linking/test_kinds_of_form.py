@@ -66,6 +66,14 @@ def test_a_scale_from_one_to_nine_is_frailty_whatever_it_is_headed(extract):
     assert found["frailty_score"].value == 2 or found["frailty_score"].review
 
 
+@pytest.mark.parametrize(
+    ("label", "key"),
+    [("Palpable rectal (not pelvic) mass", "rectal_mass"), ("Weight falling, no known cause", "weight_loss")],
+)
+def test_a_not_that_only_narrows_the_question_does_not_turn_it_round(extract, label, key):
+    assert values(extract(DrawnForm(WHO | {label: "No"}).scanned()), key) == [False]
+
+
 def test_a_unit_in_the_label_converts_the_number(extract):
     assert values(extract(DrawnForm(WHO | {"Hb (g/dl)": "9.8"}).scanned()), "haemoglobin") == ["98"]
 
