@@ -48,7 +48,7 @@ def asking_features(candidate: Candidate) -> np.ndarray:
     heading, beside = answer.best("heading"), answer.best("question") if asking.lone else asking.caption
     clause, meaning = max(page.clauses(question), key=lambda each: each.lead[column]), page.meaning(question)
     parts = [
-        [asking.link, *page.standing[:2], ends_match(field, question)],
+        [asking.link, page.standing.asked, page.standing.given, ends_match(field, question)],
         page.under_heading(question, heading)[column],
         meaning.match[column],
         clause.match[column, :3],
@@ -59,7 +59,7 @@ def asking_features(candidate: Candidate) -> np.ndarray:
         *(_cues(each.text if each else "") for each in (question, asking.caption, heading)),
         _kind(field.type, role_of(field)),
         [min(len(field.wordings), 8), bool(field.fallbacks)],
-        [answer.links["heading"][0][1] if heading else 0, meaning.score[column] - page.best_asked_anywhere[column]],
+        [answer.links["heading"][0][1] if heading else 0, meaning.score[column] - page.standing.best_asked[column]],
         [
             candidate.option.siblings,
             len(page.siblings(answer)) - len(option_values(field)) if option_values(field) else 99,
@@ -79,7 +79,7 @@ def _whereabouts(answer: Answer, page: PrintedPage) -> list[float]:
     titles = page.titles_over(answer)
     foreign = [page.meaning(title).foreign for title in titles]
     return [
-        *(page.number > 0, page.number == len(page.referral) - 1),
+        *(page.number > 0, page.standing.last),
         *(max(foreign[:2], default=0), max(foreign[-2:], default=0), any(_cues(each.text)[0] for each in titles[-2:])),
         *(-9999 if line is None else answer.box.y - line for line in (page.salutation, page.closing)),
     ]
@@ -163,7 +163,7 @@ def _written(candidate: Candidate) -> list[float]:
         said.closeness[candidate.column],
         said.score.max(),
         *(yes_or_no(text) is not None, min(piece.word.sure for piece in span.pieces)),
-        *(phrase.hand - page.standing[2], phrase.parts[Part.NOTE], len({word.run for word in phrase.words})),
+        *(phrase.hand - page.standing.handwritten, phrase.parts[Part.NOTE], len({word.run for word in phrase.words})),
         "@" in text and "mail" in f"{candidate.field.key} {candidate.field.meaning}".lower(),
         *_shapes(text)[:-1],
         _shapes(phrase.text)[-1],

@@ -16,6 +16,10 @@ ONE_SLIP, LOOKALIKE = 0.15, 0.3
 ODD = re.compile(
     r"[a-z][A-Z][a-z]|[A-Za-z]{2}[\d/|()<>]+[A-Za-z]|[\d/|<>][A-Za-z]{3}|[A-Za-z]{3}[\d/|]$|[^\w\s.,'/<>+:;()%&?@-]"
 )
+MISREAD_I = re.compile(
+    r"(^|[.,;] |\b(?:and|but|whom|which|that|as|so) )[1lT|]I?"
+    r"(?= (would|have|am|can|could|did|will|saw|think|feel|found|remain|realise|visited|examined)\b)"
+)
 LETTERS = re.compile(r"[^\W\d_]+")
 NAMES = (Role.FAMILY_NAME, Role.GIVEN_NAME, Role.REQUESTER)
 PLACES = (Role.STREET_ADDRESS, Role.ORGANISATION)
@@ -77,14 +81,11 @@ class Lexicon:
 
 def in_context(field: Field, text: str) -> str:
     """Mends the lone characters that only the next word can settle."""
-    text = re.sub(
-        r"(?<!\S)[1lT|]I?(?= (would|have|am|can|could|was|did|will|saw|think|feel|found|remain|\w+ed)\b)", "I", text
-    )
-    if field.role == Role.NARRATIVE:
-        text = re.sub(r"^[1l|](?= (?!week|month|year|day|episode|stone)[a-z]{3})", "I", text)
     if role_of(field) == Role.STREET_ADDRESS:
-        text = re.sub(r"^S(?= [A-Z][a-z])", "5", text)
-    return re.sub(r"(?<!\S)S(?= (kg|cm|days|weeks|wks|months|years)\b)", "5", text)
+        return re.sub(r"^S(?= [A-Z][a-z])", "5", text)
+    if field.role == Role.NARRATIVE:
+        return re.sub(r"(?<!\S)S(?= (kg|cm|days|weeks|wks|months|years)\b)", "5", MISREAD_I.sub(r"\1I", text))
+    return text
 
 
 def _own_words(field: Field) -> frozenset[str]:

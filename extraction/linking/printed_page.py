@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
@@ -25,6 +26,20 @@ LEAST_TICKED, LONGEST_QUESTION, LONGEST_COMPARED = 0.12, 40, 14
 PROMPTS = ("clickheretoentertext", "clickortapheretoentertext", "notrecorded")
 AGE_LIMIT = re.compile(r"(?i)\b(or|and|&) (over|older|above|more|under|below|less|younger)\b")
 JOINT = re.compile(r"(?i),? (?:and/or|or|and|with|plus|&|\+) |, | ?/ ?(?=[a-z]{4})")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A page among its referral's. `asked` and `given` are its fields and answers, as shares of the fullest page's.
+
+    `handwritten` and `best_asked` are of the whole referral.
+    """
+
+    asked: float = 1.0
+    given: float = 1.0
+    last: bool = True
+    handwritten: float = 0.0
+    best_asked: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
 
 class PrintedPage:
@@ -53,7 +68,7 @@ class PrintedPage:
         self._meanings = meanings.of(["", *texts, *(text for own in self._clauses.values() for text in own)])
         self._neighbours = self._find_neighbours()
         self._together = meanings.under_heading
-        self.referral: Sequence[PrintedPage] = [self]
+        self.standing = Standing()
         self._remembered: dict[Answer, list[tuple[dict[str, bool], list[Place]]]] = {}
         self._under: dict[tuple[Phrase | None, Phrase | None], np.ndarray] = {}
 
@@ -70,24 +85,6 @@ class PrintedPage:
     def best_asked(self) -> np.ndarray:
         """For each field, the score of the question that is most like it, answered or not."""
         return np.max([self.meaning(each).score for each in (None, *self.questions)], 0)
-
-    @cached_property
-    def best_asked_anywhere(self) -> np.ndarray:
-        return np.max([page.best_asked for page in self.referral], 0)
-
-    @cached_property
-    def standing(self) -> tuple[float, float, float]:
-        """How many fields it asks, and how many answers it has, against the fullest page. A cover sheet has few.
-
-        Then the share of the whole referral's answers that are handwritten.
-        """
-        asked, given = ([count(page) for page in self.referral] for count in (_fields_asked, _answers_given))
-        hands = [thing.hand for page in self.referral for thing in _written(page)]
-        return (
-            _fields_asked(self) / max(*asked, 1),
-            _answers_given(self) / max(*given, 1),
-            sum(hands) / (len(hands) + 1),
-        )
 
     def titles_over(self, answer: Answer) -> list[Phrase]:
         """Whatever might be a heading above it, the nearest last."""
@@ -155,10 +152,13 @@ class PrintedPage:
 
 
 def printed_pages(layouts: Sequence[Layout], meanings: Meanings) -> list[PrintedPage]:
-    """A referral's pages, each of which knows the others."""
+    """A referral's pages, each with its standing among them."""
     pages = [PrintedPage(layout, number, meanings) for number, layout in enumerate(layouts)]
-    for page in pages:
-        page.referral = pages
+    asked, given = (np.array(list(map(count, pages))) for count in (_fields_asked, _answers_given))
+    hands = [thing.hand for page in pages for thing in _written(page)]
+    whole = sum(hands) / (len(hands) + 1), np.max([page.best_asked for page in pages], 0, initial=-1)
+    for page, *shares in zip(pages, asked / asked.max(initial=1), given / given.max(initial=1), strict=True):
+        page.standing = Standing(shares[0], shares[1], page is pages[-1], *whole)
     return pages
 
 

@@ -1,6 +1,8 @@
 """Which scale a form shows. A frailty scale from 1 to 9 is sometimes headed with the name of another."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
 
 from extraction.linking.printed_page import PrintedPage
 from extraction.page.layout import Answer
@@ -35,5 +37,11 @@ def _steps(answer: Answer, page: PrintedPage) -> list[int]:
     row = (answer.best("caption") or answer).box.y
     level = (each for each in page.layout.phrases if abs(each.box.y - row) < 25)
     options = [each for each in level if each.parts[Part.OPTION] > 0.3 and answer.box.left < each.box.right]
-    captions = [each.best("caption") for each in page.siblings(answer)]
-    return [int(step[1]) for each in (*options, *captions) if each and (step := STEP.match(each.text))]
+    along = _numbers(sorted(options, key=lambda each: each.box.x))
+    # Where the numbers start again, another scale shares the row.
+    rising = takewhile(lambda pair: pair[0] < pair[1], pairwise([-1, *along]))
+    return [step for _, step in rising] + _numbers([each.best("caption") for each in page.siblings(answer)])
+
+
+def _numbers(options: Sequence[Phrase | None]) -> list[int]:
+    return [int(step[1]) for each in options if each and (step := STEP.match(each.text))]

@@ -74,6 +74,17 @@ def test_a_not_that_only_narrows_the_question_does_not_turn_it_round(extract, la
     assert values(extract(DrawnForm(WHO | {label: "No"}).scanned()), key) == [False]
 
 
+def test_two_scales_in_one_row_are_kept_apart(extract):
+    form = DrawnForm(WHO)
+    form.heading("Fitness")
+    for left, label, steps, chosen in ((55, "WHO status:", "01234", 1), (250, "Frailty score:", "123456789", 5)):
+        form.page.insert_text((left, form.y + 16), label, fontsize=10)
+        for place, step in enumerate(steps):
+            form.page.insert_text((left + 72 + 22 * place, form.y + 16), step, fontsize=10)
+        form.page.draw_circle((left + 75 + 22 * chosen, form.y + 12.5), 9, width=0.9)
+    assert values(extract(form.scanned()), "who_performance_status", "frailty_score") == [1, 6]
+
+
 def test_a_unit_in_the_label_converts_the_number(extract):
     assert values(extract(DrawnForm(WHO | {"Hb (g/dl)": "9.8"}).scanned()), "haemoglobin") == ["98"]
 

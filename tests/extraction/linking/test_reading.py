@@ -10,7 +10,7 @@ from extraction.geometry import Box
 from extraction.linking.beam import likely_texts
 from extraction.linking.encoder import Encoder
 from extraction.linking.grammar import interpret
-from extraction.linking.lexicon import Lexicon
+from extraction.linking.lexicon import Lexicon, in_context
 from extraction.linking.readings import SpanReader
 from extraction.linking.spans import spans_for
 from extraction.page.lines import CHARACTERS
@@ -128,3 +128,16 @@ def lexicon():
 def test_a_word_that_nobody_uses_may_be_a_slip_but_a_name_is_never_mended_to_a_near_one(lexicon, key, text, likeliest):
     found = lexicon.respellings(FIELDS[key], text)
     assert max(found, key=found.get, default=None) == likeliest
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "mended"),
+    [
+        ("clinical_details", "Down S kg, and 1 would value your opinion", "Down 5 kg, and I would value your opinion"),
+        ("clinical_details", "1 large polyp. Type 1 could be the cause", "1 large polyp. Type 1 could be the cause"),
+        ("referrer_name", "T Ahmed", "T Ahmed"),
+        ("address", "S Orchard Bank", "5 Orchard Bank"),
+    ],
+)
+def test_a_lone_character_is_mended_only_where_its_neighbours_settle_it(key, text, mended):
+    assert in_context(FIELDS[key], text) == mended
