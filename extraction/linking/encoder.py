@@ -54,6 +54,9 @@ class Encoder:
         """Its vocabulary doubles as a dictionary: a common word or name is one piece, and a misreading is many."""
         return len(self._tokenizer.encode(word, add_special_tokens=False))
 
+    def words(self) -> list[str]:
+        return sorted(word for word in self._tokenizer.get_vocab() if word.isascii() and word.isalpha())
+
     def remember(self, vectors: dict[str, np.ndarray]) -> None:
         """These need not be worked out again. They are a schema's texts, and so do not grow with use."""
         self._remembered = vectors | self._remembered

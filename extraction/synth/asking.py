@@ -14,7 +14,7 @@ from extraction.values import Value, split_quantity
 BLANKS = ("-", "N/A", "n/a", "Not recorded", "Click here to enter text.", ",")
 COMBS: dict[object, int] = {
     Role.PATIENT_ID: 10, Role.TELEPHONE: 11, Role.BOOKING_REFERENCE: 12, Role.LOCAL_ID: 10, Role.POSTAL_CODE: 8,
-    Role.FAMILY_NAME: 14, FieldType.QUANTITY: 5,
+    Role.FAMILY_NAME: 14, Role.GIVEN_NAME: 14, FieldType.QUANTITY: 5,
 }  # fmt: skip
 
 
@@ -30,7 +30,7 @@ class Asker:
         self.skip_rate = self.rng.choice([0.03, 0.08, 0.15, 0.25])
         self.wordiness, self.either = layout.choice([0, 0.1, 0.25, 0.5]), layout.choices([0, 0.25, 0.8], [88, 8, 4])[0]
         self.combed, self.unit_place = (
-            layout.random() < 0.08,
+            layout.random() < 0.12,
             layout.choice(["", "", "after", "after", " ({})", ", {}", " {} (30-150)"]),
         )
 
@@ -140,13 +140,21 @@ class Asker:
         shorter = [
             f for f in self.schema.fields if f.type == field.type and f.range and f.range[1] < high and f.wordings
         ]
-        if not shorter or self.layout.random() > 0.12:
-            return question
+        if not shorter or self.layout.random() > 0.18:
+            explained = field.range and high < 11 and "(" not in question.label and self.layout.random() < 0.2
+            return replace(question, label=f"{question.label} ({self._ends(field)})") if explained else question
         name = self.layout.choice(sorted(shorter[0].wordings[:4], key=len)[:3])
         if shows_options and self.layout.random() < 0.7:
             # Only its options say which scale it is, so it cannot be answered in writing.
             return replace(question, label=name, pieces=())
-        return replace(question, label=f"{name} ({self.layout.choice(['', question.label + ' '])}{low:g}-{high:g})")
+        own_name = self.layout.choice(["", "", f"{question.label} ", f"{question.label}: "])
+        return replace(question, label=f"{name} ({own_name}{self._ends(field)})")
+
+    def _ends(self, field: Field) -> str:
+        low, high = (f"{end:g}" for end in field.range or (0, 0))
+        words = [min(field.options.get(end, ("",))[:3], key=len).lower() for end in (low, high)]
+        ways = ["{0}-{1}", "{0} to {1}"] + ["{0} {2} to {1} {3}", "{0} = {2}, {1} = {3}"] * all(words)
+        return self.layout.choice(ways).format(low, high, *words)
 
     def _finding(self, field: Field, label: str, answered: bool, lone: bool) -> Question:
         layout, value, opposites = self.layout, self.patient[field.key], self.wording.of(field, "opposite")

@@ -41,12 +41,14 @@ def compose(wording: Wording, layout: Random, rng: Random, filling: str, capture
         family=other if rng.random() < (0.2 if plain else 0.5) else style.option.family,
         bold=rng.random() < 0.15,
     )
+    hand = hand.fit_to_fax() if capture == Capture.FAX else hand
     filler = Filler(
-        hand.fit_to_fax() if capture == Capture.FAX else hand,
+        hand,
         typed.resized(1 if plain else rng.choice([1, 1, 1, 0.92, 1.08, 1.2])),
         share,
         rng.choices(["tick", "cross", "slash", "dot"], [46, 46, 5, 3])[0],
         rng.choice([0.01, 0.04, 0.08, 0.14]),
+        replace(hand.in_blocks(rng), size=max(hand.size, 24)) if rng.random() < 0.1 else None,
     )
     margin = layout.randint(120, 200) if plain else layout.randint(60, 160)
     form = Form(layout, rng, style, filler, margin, WIDTH - margin)

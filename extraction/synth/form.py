@@ -27,13 +27,14 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Filler:
-    """Whoever fills the form in. `typed_share` of their answers are typed."""
+    """Whoever fills the form in. `typed_share` of their answers are typed. Some have another hand for short ones."""
 
     hand: Hand
     type: Type
     typed_share: float
     tick: str
     slips: float
+    block_hand: Hand | None = None
 
 
 @dataclass

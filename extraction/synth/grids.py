@@ -12,14 +12,19 @@ from extraction.synth.written_answers import (
     SLASHED_WIDTH,
     comb_pitch,
     write_answer,
+    write_before_unit,
     write_between_slashes,
     write_in_comb,
+    write_in_small_box,
 )
 
 
 @dataclass(frozen=True)
 class Grid:
-    """`label` is cell, inline, above, head or below. `border` is table, lines, boxes or none."""
+    """`label` is cell, inline, above, head or below. `border` is table, lines, boxes or none.
+
+    `small_box` is the width of a box that is just big enough for a Y, an N or a score, or 0.
+    """
 
     label: str
     border: str
@@ -29,12 +34,14 @@ class Grid:
     right_aligned: bool
     centred: bool
     options_flush_right: bool
+    small_box: float
+    units_under: bool
     choosing: Choosing
 
     @classmethod
     def invent(cls, form: Form) -> "Grid":
         layout, plain = form.layout, form.style.plain
-        shares = [45, 50, 5, 0, 0] if plain else [32, 32, 20, 13, 3]
+        shares = [45, 50, 5, 0, 0] if plain else [30, 30, 19, 13, 8]
         label = layout.choices(["cell", "inline", "above", "head", "below"], shares)[0]
         borders = {
             "head": ["table"],
@@ -43,6 +50,7 @@ class Grid:
             "above": ["table", "table", "boxes", "boxes", "boxes", "lines", "none"],
         }.get(label, ["table"] * 6 + ["lines", "boxes", "boxes", "none"])
         ways = [20, 10, 3, 3, 64] if plain else [25, 15, 15, 5, 40] if label == "head" else [31, 21, 17, 13, 18]
+        ways = [10, 10, 10, 5, 65] if label == "below" else ways
         way = layout.choices(["box_left", "box_right", "circle", "strike", "written"], ways)[0]
         columns = (
             [1, 1, 1, 2] if plain else {"cell": [1, 2, 2, 2], "head": [2, 3, 4, 5, 7]}.get(label, [1, 2, 2, 3, 3, 4])
@@ -57,6 +65,8 @@ class Grid:
             right_aligned=label == "cell" and layout.random() < 0.1,
             centred=label in ("head", "below") and layout.random() < 0.35,
             options_flush_right=label == "inline" and layout.random() < 0.3,
+            small_box=layout.uniform(44, 130) * (not plain and layout.random() < 0.2 + 0.25 * (way == "written")),
+            units_under=label in ("head", "above") and layout.random() < 0.6,
             choosing=Choosing(way, layout.uniform(20, 80), layout.uniform(2, 18), slashes, layout.random() < 0.15),
         )
 
@@ -158,6 +168,7 @@ def _measure(form: Form, question: Question, grid: Grid, width: float) -> Cell:
             indent = beside
         else:
             drop = len(lines) * style.label.leading + (style.padding if grid.label == "head" else 4)
+            drop += style.note.leading * bool(_hint_under(question, grid))
     if choosing.way != "written":
         answer = set_out(form, question, choosing, inner - indent)[2]
     else:
@@ -167,6 +178,10 @@ def _measure(form: Form, question: Question, grid: Grid, width: float) -> Cell:
     answer = max(answer, style.box_size + 4 if choosing.way.startswith("box") else 0)
     body = max(answer + drop, len(lines) * style.label.leading)
     return Cell(question, choosing, width, lines, indent, drop, body + 2 * style.margin)
+
+
+def _hint_under(question: Question, grid: Grid) -> str:
+    return (question.unit or "dd/mm/yy" * (question.follows and question.length == 11)) * grid.units_under
 
 
 def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
@@ -193,10 +208,21 @@ def _draw(form: Form, cell: Cell, grid: Grid, box: Box) -> None:
     if question.comb:
         write_in_comb(form, question, room.left, place.top + max(margin - 6, 4), form.links(label))
         return
-    if question.unit:
+    baseline = room.top + max(style.option.size * 0.93, form.filler.hand.size - margin if drop else 0)
+    if grid.small_box and question.length <= 5 and grid.label != "below":
+        left = max(room.right - grid.small_box, room.left) if cell.indent and style.padding % 3 else room.left
+        top = max(baseline - min(grid.small_box, 60) * 0.72, place.top + 3)
+        small = Box(left, top, left + grid.small_box, min(top + min(grid.small_box, 60), place.bottom - 3))
+        write_in_small_box(form, question, small, form.links(label))
+        return
+    if hint := _hint_under(question, grid):
+        form.print(Part.NOTE, [hint], style.note, label.box.left, label.box.bottom + 3)
+    elif question.unit and grid.border in ("table", "none") and style.box_size % 3 == 0:
+        write_before_unit(form, question, room, baseline, form.links(label))
+        return
+    elif question.unit:
         room = replace(room, right=min(room.right - style.option.width(question.unit) - 10, room.left + 260))
         form.print(Part.NOTE, [question.unit], style.option, room.right + 10, room.top)
-    baseline = room.top + max(style.option.size * 0.93, form.filler.hand.size - margin if drop else 0)
     if question.slashed and room.width > SLASHED_WIDTH:
         write_between_slashes(form, question, room.left, baseline, form.links(label))
         return

@@ -23,7 +23,10 @@ Glyph = tuple[np.ndarray, int, int, float]
 
 @dataclass(frozen=True)
 class Hand:
-    """`size` is the height of a digit, in pixels. With a `nib`, strokes take that width and not the font's."""
+    """`size` is the height of a digit, in pixels. With a `nib`, strokes take that width and not the font's.
+
+    `borrowed` names another family for some characters.
+    """
 
     family: str
     digit_family: str
@@ -39,6 +42,7 @@ class Hand:
     word_gap: float
     thinnest: float = THINNEST
     real_digits: Mapping[str, np.ndarray] = field(default_factory=dict)
+    borrowed: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def invent(cls, rng: Random, split: Split) -> "Hand":
@@ -61,6 +65,11 @@ class Hand:
             capitals=rough and rng.random() < 0.3,
             word_gap=rng.uniform(1, 2.2) if rough else rng.choice([1, 1, 1.3, 1.7]),
         )
+
+    def in_blocks(self, rng: Random) -> "Hand":
+        """Asked for block capitals, people set each letter well apart, and seldom at one size."""
+        spacing, shake, nib = rng.uniform(0.1, 0.75), rng.uniform(1.2, 2.2), rng.uniform(1.6, 4.5)
+        return replace(self, capitals=rng.random() < 0.9, spacing=spacing, shake=shake, nib=nib, word_gap=2.5)
 
     def fit_to_fax(self) -> "Hand":
         """A faint pen would not come through at all, and nothing could be asked of whoever reads it."""
@@ -113,7 +122,8 @@ class Hand:
     def _glyph(self, character: str) -> Glyph:
         if (digit := self.real_digits.get(character)) is not None:
             return _centre_line(digit), 3, -GLYPH_HEIGHT, digit.shape[1] + 8.0
-        return _glyph(self.digit_family if character.isdigit() else self.family, character, self.nib is not None)
+        usual = self.digit_family if character.isdigit() else self.family
+        return _glyph(self.borrowed.get(character, usual), character, self.nib is not None)
 
 
 @cache

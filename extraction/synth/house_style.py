@@ -6,6 +6,9 @@ from random import Random
 from extraction.synth.sheet import Colour
 from extraction.synth.typefaces import Type
 
+# Forms in Wales give both languages.
+UNUSUAL_REPLIES = (*[("present", "absent")] * 2, ("Ie / Yes", "Na / No"), ("Oes / Yes", "Nac oes / No"))
+
 
 @dataclass(frozen=True)
 class HouseStyle:
@@ -40,7 +43,7 @@ class HouseStyle:
         band = rng.choice(bands) if rng.random() < (0.1 if plain else 0.5) else None
         heading = replace(option.resized(rng.choice([1, 1, rng.uniform(1, 1.3)])), bold=rng.random() < 0.92)
         yes_no = rng.choice([("Yes", "No")] * 5 + [("Y", "N")] * 2 + [("YES", "NO")] * 2)
-        yes_no = ("present", "absent") if rng.random() < 0.03 else yes_no
+        yes_no = rng.choice(UNUSUAL_REPLIES) if rng.random() < 0.06 else yes_no
         return cls(
             plain=plain,
             label=replace(

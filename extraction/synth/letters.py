@@ -8,9 +8,10 @@ from extraction.page.parts import Part
 from extraction.schema import Role
 from extraction.synth import pen_marks
 from extraction.synth.form import Form
+from extraction.synth.grids import Grid, draw_grid
 from extraction.synth.headings import draw_text
 from extraction.synth.prose import Paragraph, draw_sentences
-from extraction.synth.question import Piece
+from extraction.synth.question import Piece, Question
 from extraction.synth.questionnaire import Questionnaire
 from extraction.synth.sheet import Phrase
 from extraction.synth.typefaces import Type
@@ -25,6 +26,7 @@ class Letter:
         self.form, self.layout, self.questionnaire, self.typed = form, form.layout, questionnaire, typed
         self.wording, self.inventor = questionnaire.wording, questionnaire.inventor
         self.signatory = questionnaire.take(Role.REQUESTER) if self.layout.random() < 0.8 * typed else ()
+        self.under_closing = [] if typed or self.layout.random() < 0.4 else self._signing_block()
 
     def draw_letterhead(self) -> None:
         form, layout, style = self.form, self.layout, self.form.style.option
@@ -70,10 +72,22 @@ class Letter:
         if layout.random() < 0.7:
             pen_marks.sign(form.sheet, form.filler.hand, form.left + 20, form.y + 50, form.links(closing))
         form.y += layout.uniform(75, 120)
+        if self.under_closing:
+            form.heading, grid = closing, Grid.invent(form)
+            draw_grid(form, self.under_closing, replace(grid, label=layout.choice(["inline", "below"]), border="lines"))
         if self.signatory:
             self._unlabelled(self.signatory, replace(style, bold=layout.random() < 0.2), question=closing)
             for line in [layout.choice(self._texts("roles"))] * (layout.random() < 0.7):
                 draw_text(form, line, style)
+
+    def _signing_block(self) -> list[Question]:
+        labels = {
+            Role.REQUESTER: ["Name", "Print name", self._label(Role.REQUESTER)],
+            Role.ORGANISATION: ["Practice", "Surgery", self._label(Role.ORGANISATION)],
+            Role.AUTHORED_ON: ["Date", "Date", self._label(Role.AUTHORED_ON)],
+        }
+        asked = {self.layout.choice(labels[role]): self.questionnaire.take(role) for role in labels}
+        return [Question(label, pieces, 18) for label, pieces in asked.items() if pieces]
 
     def _date_and_references(self) -> None:
         layout, paragraph = self.layout, Paragraph(self.form, 1.05)

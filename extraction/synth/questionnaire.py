@@ -7,6 +7,8 @@ from extraction.schema import Field, FieldType, Role
 from extraction.synth.asking import Asker
 from extraction.synth.question import LENGTHS, Piece, Question
 
+AND_ITS_DATE = ("", "", "", "", " and date", " / date", " & date", " (with date)", ", date taken")
+
 
 @dataclass(frozen=True)
 class Section:
@@ -44,8 +46,8 @@ class Questionnaire:
             if fields and fields[0].identity and layout.random() < 0.25:
                 title = Question("Title", (Piece(self.rng.choice(["Mr", "Mrs", "Ms", "Miss"])),), 4)
                 runs.insert(0, [title])
-            if name == "referral" and headed and layout.random() < 0.3:
-                runs.insert(layout.randint(min(1, len(runs)), len(runs)), self._kin(headed)[1:])
+            if name == "referral" and layout.random() < (0.4 if headed else 0.15):
+                runs.insert(layout.randint(min(1, len(runs)), len(runs)), self._practice(headed))
             if name == "kin" and layout.random() < 0.6 and (headed or has_no_kin):
                 runs = [self._kin(headed)]
             elif fields and fields[0].identity and has_no_kin and layout.random() < 0.3:
@@ -190,6 +192,13 @@ class Questionnaire:
             for i, (kind, label) in enumerate(asks[: self.layout.randint(2, 4)])
         ]
 
+    def _practice(self, headed: bool) -> list[Question]:
+        """The practice's own telephone, address and postcode, or only some of them."""
+        details = self._kin(True)[1:]
+        details = self.layout.sample(details, self.layout.randint(1, len(details))) if headed else details
+        first = details[0] if headed else replace(details[0], label=f"Practice {details[0].label.lower()}")
+        return [first, *details[1:]]
+
     def _two_phones(self, field: Field) -> list[Question]:
         label = self.layout.choice(["Mobile", "Mobile number", "Tel (mobile)", "Mob", "Mobile telephone"])
         self.asker.patient[field.key] = "07700 900" + self.inventor.pattern("999")
@@ -226,7 +235,8 @@ class Questionnaire:
                 *map(Piece, joined[1:]),
                 self.asker.piece(taken),
             )
-        return [replace(question, pieces=pieces, length=24, unit="", comb=0, measure="")]
+        label = question.label + self.layout.choice(AND_ITS_DATE) * (question.label[-1] != "?")
+        return [replace(question, label=label, pieces=pieces, length=24, unit="", comb=0, measure="")]
 
     def _with_a_date(self, question: Question) -> Question:
         if self.layout.random() > 0.12:

@@ -29,8 +29,8 @@ def draw_option_columns(form: Form, questions: list[Question]) -> None:
         2 if form.width > 1200 and questions[1:] and layout.random() < 0.25 else 1,
     )
     narrow = max(
-        max(style.heading.width(text) for _, text in heads) + 30,
-        layout.uniform(70, 170 / halves if len(heads) < 5 else 80),
+        max(_bold(form).width(text) for _, text in heads) + style.padding + layout.uniform(4, 24),
+        layout.uniform(60, 170 / halves if len(heads) < 5 else 80),
     )
     widths = [narrow] * len(heads)
     widths.insert(len(heads) if marks_first else 0, form.width / halves - sum(widths))

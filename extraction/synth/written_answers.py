@@ -30,7 +30,8 @@ def write_answer(
         return
     text = " ".join(piece.text for piece in pieces)
     wrong = _mistaken(form, pieces[0].text) if slipped and filler.typed_share < 1 and len(text) < 30 else ""
-    style = _fitted(filler.type if typed else filler.hand, f"{wrong}  {text}".strip(), room, baseline)
+    hand = filler.block_hand if filler.block_hand and len(text) < 16 else filler.hand
+    style = _fitted(filler.type if typed else hand, f"{wrong}  {text}".strip(), room, baseline)
     x, slope = room.left, 0.0
     if wrong:
         x = _false_start(form, wrong, style, x + 4, baseline) + rng.uniform(6, 26)
@@ -64,6 +65,35 @@ def write_answer(
         _overwrite(form, phrase.words[0], style)
 
 
+def write_before_unit(form: Form, question: Question, room: Box, baseline: float, links: Links) -> None:
+    """The gap left for the number was only just wide enough."""
+    style, before = form.style.option, len(form.sheet.inks)
+    room = replace(room, right=max(room.right - style.width(question.unit) - 20, room.left + 90))
+    write_answer(form, question.pieces, room, baseline, links)
+    end = max((ink.box.right for ink in form.sheet.inks[before:]), default=room.left + 70)
+    form.print(Part.NOTE, [question.unit], style, end + form.rng.uniform(13, 34), room.top)
+
+
+def write_in_small_box(form: Form, question: Question, box: Box, links: Links) -> None:
+    """One as small as a tick box passes for that while it is empty."""
+    style, rng, sheet = form.style, form.rng, form.sheet
+    piece = next((piece for piece in question.pieces if len(piece.text) < 4), None)
+    if box.width < 66:
+        for side in sides(box):
+            sheet.line(side, style.rule_weight, style.rule_colour)
+        sheet.marks += [] if piece else [Mark(MarkKind.EMPTY_BOX, box, links)]
+    else:
+        form.frame(box)
+    if piece:
+        text = piece.text[0].upper() if question.yes_no and box.width < 90 and piece.text != "N/A" else piece.text
+        writer: Style = form.filler.type if rng.random() < form.filler.typed_share else form.filler.hand
+        writer = replace(writer, size=min(writer.size, int(box.height * 0.66)))
+        x = box.left + max(box.width - writer.width(text), 4) * rng.triangular(0.1, 0.7, 0.5)
+        baseline = box.y + writer.size * (0.5 if isinstance(writer, Hand) else 0.35)
+        sheet.write(phrase := sheet.begin(Part.ANSWER, links), text, writer, x, baseline)
+        form.shows(piece.values, [word.box for word in phrase.words])
+
+
 def write_in_comb(form: Form, question: Question, left: float, top: float, links: Links) -> None:
     style, rng, sheet = form.style, form.rng, form.sheet
     pitch, gap = comb_pitch(form), form.layout.choice([0, 0, 6])
@@ -73,11 +103,11 @@ def write_in_comb(form: Form, question: Question, left: float, top: float, links
     phrase, digits = sheet.begin(Part.ANSWER, links), re.sub(r"[ /]|(?<=\d)-", "", piece.text.upper())
     digits = re.sub(r"(?<=\d)[^\d.].*", "", digits) if question.measure else digits
     digits = digits if len(digits) <= question.comb else ""
-    grouping = form.layout.choice([0, 0, 14])
+    grouping, teeth = form.layout.choice([0, 0, 14]), form.layout.choice([1, 1, 1, 0.3, 0.45])
     for place in range(question.comb):
         left += grouping * (place in {10: (3, 6), 8: (2, 4), 12: (4, 8)}.get(question.comb, ()))
         cell = Box(left + place * pitch, top, left + (place + 1) * pitch - gap, top + pitch)
-        for side in sides(cell):
+        for side in comb_sides(cell, teeth):
             sheet.line(side, style.rule_weight, style.rule_colour)
         if digit := digits[place : place + 1]:
             shift = rng.gauss(0, 2) * isinstance(writer, Hand)
@@ -108,6 +138,11 @@ def write_between_slashes(form: Form, question: Question, left: float, baseline:
         sheet.write(phrase, figures, fitted, left + (width - fitted.width(figures)) * rng.uniform(0.2, 0.7), baseline)
         left += width
     form.shows(piece.values, [word.box for word in phrase.words])
+
+
+def comb_sides(cell: Box, teeth: float) -> list[Box]:
+    """An open comb has no top, and its walls rise only this share of the way."""
+    return sides(replace(cell, top=cell.bottom - teeth * cell.height))[teeth < 1 :]
 
 
 def comb_pitch(form: Form) -> int:

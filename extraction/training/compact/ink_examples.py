@@ -84,7 +84,7 @@ def paint_page(sheet: Sheet) -> PaintedPage:
     wanted += [(word.box, 0.3) for phrase in sheet.phrases if phrase.part == Part.ANSWER for word in phrase.words]
     # A lone letter is easily taken for a mark or a crossing-out, and a lone digit for dirt.
     wanted += [
-        (p.box, 2 if p.part == Part.ANSWER or p.words[0].text == "*" else 0.3)
+        (p.box, 5 if p.part == Part.ANSWER or p.words[0].text == "*" else 0.3)
         for p in sheet.phrases
         if len(p.words[0].text) == len(p.words) == 1
     ]

@@ -13,7 +13,7 @@ from extraction.page.ink_maps import MARKS, Fine
 from extraction.synth.referrals import invent_referral
 from extraction.synth.wording import Wording
 from extraction.training.compact.ink_examples import PaintedPage, cut_example, paint_page
-from extraction.training.compact.steps import run_steps
+from extraction.training.compact.steps import in_half_precision, run_steps
 
 BATCH, STEPS_PER_REFERRAL, PAGES_KEPT, SEED = 8, 10, 60, 1000
 FINE_WEIGHTS = {Fine.STRUCK: 3.0, Fine.PRINT_CORE: 1.5, Fine.HAND_CORE: 2.0, Fine.ACROSS: 0.5, Fine.DOWN: 0.5}
@@ -57,7 +57,8 @@ def train_ink_network(wording: Wording, work: Path, out: Path, steps: int) -> No
             pages.extend(map(paint_page, invent_referral(wording, SEED + step, rng.randrange(8)).form.sheets))
         examples = [cut_example(list(pages), rng) for _ in range(BATCH)]
         images, fine, coarse = (torch.from_numpy(np.stack(each)).float() for each in zip(*examples, strict=True))
-        fine_scores, coarse_scores = network(images)
+        with in_half_precision():
+            fine_scores, coarse_scores = (scores.float() for scores in network(images))
         middles = coarse[:, : len(MARKS)]
         inside = middles.amax(1, keepdim=True)
         misplaced = (

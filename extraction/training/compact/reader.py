@@ -15,9 +15,9 @@ from extraction.page.pretrained import stock_columns, stock_reader_path
 from extraction.synth.wording import Wording
 from extraction.training.compact.onnx_graph import TrainableGraph, halve_weights
 from extraction.training.compact.reader_lines import invent_line
-from extraction.training.compact.steps import run_steps
+from extraction.training.compact.steps import in_half_precision, run_steps
 
-BATCH, POOL = 12, 16
+BATCH, POOL = 16, 16
 
 
 def train_reader(wording: Wording, work: Path, out: Path, steps: int, height: int) -> None:
@@ -38,7 +38,9 @@ def train_reader(wording: Wording, work: Path, out: Path, steps: int, height: in
 
     def loss_at(step: int) -> torch.Tensor:
         images, texts = zip(*batches(step // POOL)[step % POOL], strict=True)
-        scores = network(torch.from_numpy(stack_lines(list(images)))).log_softmax(-1).transpose(0, 1)
+        with in_half_precision():
+            scores = network(torch.from_numpy(stack_lines(list(images))))
+        scores = scores.float().log_softmax(-1).transpose(0, 1)
         targets = torch.tensor([CHARACTERS.index(character) + 1 for character in "".join(texts)])
         lengths = [len(scores)] * BATCH, [len(text) for text in texts]
         return torch.nn.functional.ctc_loss(scores, targets, *lengths, reduction="sum", zero_infinity=True) / (

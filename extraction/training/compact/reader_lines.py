@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from extraction.geometry import Box
+from extraction.linking.encoder import Encoder
 from extraction.page.lines import CAREFUL_HEIGHT, CHARACTERS, cut_line, line_window, stretch_for
 from extraction.page.parts import Part
 from extraction.schema import FieldType
@@ -22,6 +23,7 @@ from extraction.synth.sheet import Phrase, Sheet, Style
 from extraction.synth.splits import Split
 from extraction.synth.typefaces import Type, families, latin
 from extraction.synth.wording import Wording
+from extraction.synth.written_answers import comb_sides
 from extraction.values import unaccented
 
 LONGEST, LONGEST_PRINTED = 13, 22
@@ -35,20 +37,24 @@ def invent_line(rng: Random, wording: Wording, height: int) -> tuple[np.ndarray,
         hand, handwritten = Hand.invent(rng, wording.split), rng.random() < (0.88 if careful else 0.5)
         hand = hand.fit_to_fax() if capture == Capture.FAX else hand
         text = _answer(rng, wording) if handwritten or careful or rng.random() < 0.4 else _label(rng, wording)
+        text = _any_words(rng) if rng.random() < 0.22 else text
         text = _excerpt(text, rng, LONGEST if handwritten else LONGEST_PRINTED)
         style: Style = Type(
             rng.choice(families("print", wording.split)), rng.randint(17, 32), rng.random() < 0.25, rng.random() < 0.08
         )
         if handwritten:
             text = unaccented(text) if rng.random() < 0.5 else text.replace("µ", "u")
+            hand = hand.in_blocks(rng) if rng.random() < 0.2 else hand
             text = text.upper() if hand.capitals else text
-            style = _with_real_digits(hand, rng, wording.split) if hand.nib and rng.random() < 0.55 else hand
+            style = _unlike_any_font(hand, text, rng, wording.split)
         sheet = Sheet(rng, int(style.width(text) * (2.6 if len(text) <= 12 else 1)) + 260, 150)
         phrase = sheet.begin(Part.ANSWER)
-        if len(text) <= 12 and any(map(str.isdigit, text)) and rng.random() < 0.1:
+        if len(text) <= 12 and (text.isupper() or any(map(str.isdigit, text))) and rng.random() < 0.1:
             text = _in_comb(sheet, phrase, text.replace(" ", ""), style)
         else:
-            sheet.write(phrase, text, style, 60, 90, rng.gauss(0, 0.015) * handwritten)
+            dotted = handwritten and hand.capitals and rng.random() < 0.2
+            drawn = text.replace("I", "i") if dotted else text
+            sheet.write(phrase, drawn, style, 60, 90, rng.gauss(0, 0.015) * handwritten)
         if phrase.words and set(text) <= set(CHARACTERS) and phrase.box.right < sheet.width - 30:
             break
     box = phrase.box
@@ -66,7 +72,7 @@ def _answer(rng: Random, wording: Wording) -> str:
         shapes = ["999 999 9999", "9999999999", "09999 999999", "9999 9999 9999", "9", "99", "999", "99.9", "9.9"]
         return rng.choice(["", "", "", "", "", "<", ">"]) + inventor.pattern(rng.choice(shapes))
     if way < 0.24:
-        return rng.choice(["Y", "N", "Yes", "No", "M", "F", "N/A", "-", "n/a", "Nil", "y", "n"])
+        return rng.choice(["Y", "N", "Yes", "No", "M", "F", "N/A", "-", "n/a", "Nil", "y", "n", "+ve", "-ve"])
     weights = {FieldType.BOOLEAN: 0.05, FieldType.TEXT: 2.4, FieldType.DATE: 1.8, FieldType.INTEGER: 0.4}
     (field,) = rng.choices(wording.schema.fields, [weights.get(field.type, 1) for field in wording.schema.fields])
     text = inventor.written(field, inventor.value(field), rng.choice(DATE_STYLES), rng.random() < 0.5)
@@ -86,6 +92,17 @@ def _label(rng: Random, wording: Wording) -> str:
     return (text.upper() if rng.random() < 0.1 else text) + rng.choice(["", ":"])
 
 
+def _any_words(rng: Random) -> str:
+    """A reader that met only our own few thousand words would learn to expect them."""
+    words = [rng.choice(_dictionary()) for _ in range(rng.choice([1, 1, 2, 3]))]
+    return " ".join(word.capitalize() if rng.random() < 0.45 else word for word in words)
+
+
+@cache
+def _dictionary() -> list[str]:
+    return Encoder().words()
+
+
 def _excerpt(text: str, rng: Random, longest: int) -> str:
     words = latin(text).split()
     words = words[rng.randrange(len(words)) :] if len(text) > longest else words
@@ -95,11 +112,13 @@ def _excerpt(text: str, rng: Random, longest: int) -> str:
 
 
 def _in_comb(sheet: Sheet, phrase: Phrase, text: str, style: Style) -> str:
-    pitch, weight = style.size * sheet.rng.uniform(1.25, 2), sheet.rng.randint(1, 3)
+    rng = sheet.rng
+    pitch, weight, teeth = style.size * rng.uniform(1.25, 2), rng.randint(1, 3), rng.choice([1, 1, 0.25, 0.45])
     for place, character in enumerate(text):
         cell = Box(50 + place * pitch, 90 - style.size * 1.3, 50 + (place + 1) * pitch, 90 + style.size * 0.4)
-        sheet.frame(cell, weight, (40, 40, 40))
-        sheet.write(phrase, character, style, cell.x - style.width(character) / 2 + sheet.rng.gauss(0, 2), 90)
+        for side in comb_sides(cell, teeth):
+            sheet.line(side, weight, (40, 40, 40))
+        sheet.write(phrase, character, style, cell.x - style.width(character) / 2 + rng.gauss(0, 2), 90)
     return text
 
 
@@ -125,6 +144,15 @@ def _surround(sheet: Sheet, box: Box, style: Style, hand: Hand, length: int) -> 
         pen_marks.scribble(sheet, hand, Box(box.left - 50, box.top, box.left - 9, box.bottom))
     if rng.random() < 0.03:
         blemishes.stamp(sheet, ["RECEIVED", "12 MAR"], Type("print/arimo", 30), box.x, box.y + rng.gauss(0, 40))
+
+
+def _unlike_any_font(hand: Hand, text: str, rng: Random, split: Split) -> Hand:
+    """People form each letter in their own way, so one letter's shape must say little about the next one's."""
+    if rng.random() < (0.7 if hand.capitals else 0.4):
+        share, others = rng.random(), families("hand", split)
+        borrowed = {c: rng.choice(others) for c in sorted(set(text)) if c.isalnum() and rng.random() < share}
+        hand = replace(hand, borrowed=borrowed, nib=hand.nib or rng.uniform(1.7, 2.8), stretch=max(hand.stretch, 1))
+    return _with_real_digits(hand, rng, split) if hand.nib and rng.random() < 0.45 else hand
 
 
 def _with_real_digits(hand: Hand, rng: Random, split: Split) -> Hand:
