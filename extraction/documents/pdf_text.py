@@ -27,6 +27,8 @@ _FLAGS = pymupdf.TEXT_CLIP | pymupdf.TEXT_ACCURATE_BBOXES | pymupdf.TEXT_IGNORE_
 _INVISIBLE = 3
 # In these fonts a tick is stored as a "3" or a "4".
 _PICTURE_FONT = re.compile(r"dingbats|wingdings|webdings|zadb", re.IGNORECASE)
+# Many fonts draw all of these with one glyph, and a PDF may then name it by any of them, the soft hyphen included.
+_HYPHENS = dict.fromkeys((0xAD, 0x2010, 0x2011, 0x2012, 0x2212), "-")
 _UNKNOWN_LETTER = re.compile(r"[\ufffd\ue000-\uf8ff]")
 
 
@@ -38,7 +40,7 @@ def visible_words(
         return ()
     across, down = 1 / page.rect.width, 1 / page.rect.height
     words = [
-        PageWord(text, Box(left * across, top * down, right * across, bottom * down))
+        PageWord(text.translate(_HYPHENS), Box(left * across, top * down, right * across, bottom * down))
         for left, top, right, bottom, text, *_ in pymupdf.TextPage(drawing.get_textpage(_FLAGS)).extractWORDS()
         if not _UNKNOWN_LETTER.search(text)
     ]

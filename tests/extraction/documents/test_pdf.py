@@ -34,6 +34,13 @@ def add_field(page, value):
     return page.add_widget(field).xref
 
 
+def test_a_hyphen_that_the_file_stores_as_a_soft_one_is_a_hyphen(paper):
+    paper.insert_font("embedded", fontbuffer=pymupdf.Font("helv").buffer)
+    paper.insert_text((100, 100), "07\xad10\xad2026", fontname="embedded")
+    assert "\xad" in paper.get_text()
+    assert words(paper) == {"Label", "07-10-2026"}
+
+
 @settings(max_examples=20)
 @given(
     quarters=st.integers(-1, 4),
