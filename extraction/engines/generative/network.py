@@ -9,6 +9,7 @@ from peft import PeftModel
 from extraction.engines.generative.prompt import Prompt
 from extraction.engines.generative.weights import Weights
 from extraction.errors import SetupError
+from extraction.half_precision import cpu_has_bfloat16
 
 FULL_PAGE_PIXELS = 4_500_000
 
@@ -30,7 +31,7 @@ def load_network(weights: Weights, sees: bool, device: str) -> tuple[Any, Any]:
         processor = (transformers.AutoProcessor if sees else transformers.AutoTokenizer).from_pretrained(folder)
         network = kind.from_pretrained(
             folder,
-            dtype=torch.float32 if device == "cpu" else "auto",
+            dtype=torch.float32 if device == "cpu" and not cpu_has_bfloat16() else "auto",
             device_map="auto" if device == "cuda" else device,
             use_safetensors=True,
         )

@@ -9,11 +9,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from extraction.half_precision import in_half_precision
 from extraction.page.ink_maps import MARKS, Fine
 from extraction.synth.referrals import invent_referral
 from extraction.synth.wording import Wording
 from extraction.training.compact.ink_examples import PaintedPage, cut_example, paint_page
-from extraction.training.compact.steps import in_half_precision, run_steps
+from extraction.training.compact.steps import run_steps
 
 BATCH, STEPS_PER_REFERRAL, PAGES_KEPT, SEED = 8, 10, 60, 1000
 FINE_WEIGHTS = {Fine.STRUCK: 3.0, Fine.PRINT_CORE: 1.5, Fine.HAND_CORE: 2.0, Fine.ACROSS: 0.5, Fine.DOWN: 0.5}

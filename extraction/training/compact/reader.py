@@ -10,12 +10,13 @@ import onnxruntime
 import torch
 from onnx import helper, numpy_helper
 
+from extraction.half_precision import in_half_precision
 from extraction.page.lines import CHARACTERS, QUICK_HEIGHT, stack_lines
 from extraction.page.pretrained import stock_columns, stock_reader_path
 from extraction.synth.wording import Wording
 from extraction.training.compact.onnx_graph import TrainableGraph, halve_weights
 from extraction.training.compact.reader_lines import invent_line
-from extraction.training.compact.steps import in_half_precision, run_steps
+from extraction.training.compact.steps import run_steps
 
 BATCH, POOL = 16, 16
 

@@ -10,11 +10,6 @@ from tqdm import tqdm
 SAVE_EVERY = 100
 
 
-def in_half_precision() -> torch.autocast:
-    """Three times as fast on a processor that has bfloat16, and off on any other."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu.get_capabilities().get("avx512_bf16", False))
-
-
 def run_steps(
     network: torch.nn.Module,
     optimiser: torch.optim.Optimizer,
