@@ -61,7 +61,7 @@ class Asker:
             return None
         rng, label = self.rng, self.layout.choice(self.wording.general("whole_name") + ["Name"] * 3)
         last, first = self.piece(family), self.piece(given)
-        title = rng.choice(["Mr", "Mrs", "Ms", "Miss", "Mr.", "Dr"])
+        title = rng.choice(["Mr", "Mrs", "Ms", "Miss", "Mr."] * 4 + ["Dr"])
         shouted = replace(last, text=last.text.upper())
         orders = [
             [first, last], [first, last], [Piece(title), first, last], [Piece(title), first, last], [first, shouted],
@@ -87,6 +87,8 @@ class Asker:
             chosen = list(options).index(value) if answered and value in options else None
             label = "" if field.role == Role.GENDER and self.layout.random() < 0.15 else question.label
             values = {field.key: value}
+            if field.type == FieldType.CHOICE and not field.role and self.layout.random() < 0.12:
+                label, options = "", {key: self._as_a_criterion(field, key) for key in options}
             return replace(question, label=label, options=tuple(options.values()), chosen=chosen, values=values)
         return question
 
@@ -133,6 +135,12 @@ class Asker:
         if in_context and not dependent and (bare := self.wording.of(field, "bare")) and layout.random() < often:
             return (label, False) if field.type == FieldType.INTEGER and field.wordings else (layout.choice(bare), True)
         return label, False
+
+    def _as_a_criterion(self, field: Field, choice: Value) -> str:
+        """An option that needs no question."""
+        name, said = field.title.split()[0], str(choice).replace("_", " ")
+        text = self.layout.choice([f"{name} {said}", f"{name} {said}", f"{said.capitalize()} {name}"])
+        return text + self.layout.choice(["", "", " (attach the report)", " but clinical concern remains"])
 
     def _misnamed(self, field: Field, question: Question, shows_options: bool) -> Question:
         """A long scale is sometimes headed with the name of a shorter one."""

@@ -3,7 +3,7 @@
 from itertools import groupby, pairwise
 
 from extraction.page.parts import Part
-from extraction.synth.checklists import draw_checklist, draw_option_list
+from extraction.synth.checklists import draw_checklist, draw_option_list, draw_written_list
 from extraction.synth.form import Form
 from extraction.synth.grids import Grid, draw_grid
 from extraction.synth.headings import draw_text
@@ -47,6 +47,8 @@ def draw_questions(form: Form, questions: list[Question], grid: Grid, inventor: 
         elif kind == "scale":
             for question in run:
                 draw_option_columns(form, [question])
+        elif kind == "columns" and len(run) > 1 and layout.random() < 0.13:
+            draw_written_list(form, run)
         elif kind == "columns" and across and 2 < len(run) < form.width / (8 * form.style.option.size):
             draw_option_rows(form, run)
         elif kind == "columns" and len(run) > 1:

@@ -1,5 +1,6 @@
 """Lists in which each item is marked or left alone: findings to tick, or the options of one question."""
 
+import re
 from dataclasses import replace
 
 from extraction.geometry import Box
@@ -8,7 +9,8 @@ from extraction.synth.form import Form, wrap
 from extraction.synth.headings import draw_heading, draw_text
 from extraction.synth.marked_answers import draw_box, draw_circle, mark_cell, slipped_on
 from extraction.synth.question import Question
-from extraction.synth.sheet import Links, Phrase
+from extraction.synth.sheet import GAP, Links, Phrase
+from extraction.synth.written_answers import write_in_small_box
 
 # Where an item's mark goes. A bare cell has no printed box.
 SIDES = {"left": 42, "left_cell": 13, "right": 14, "right_cell": 15, "left_bare_cell": 3, "right_bare_cell": 7}
@@ -27,15 +29,34 @@ def draw_checklist(form: Form, questions: list[Question], title: Phrase | None =
         )
 
 
+def draw_written_list(form: Form, questions: list[Question]) -> None:
+    """Each Y or N is written in a box that comes before its question."""
+    layout, style = form.layout, form.style
+    columns, own, gap = layout.randint(1, 1 + (form.width > 1000)), layout.uniform(46, 100), layout.uniform(10, 30)
+    width = form.width / columns
+    for first in range(0, len(questions), columns):
+        row = questions[first : first + columns]
+        texts = [wrap(question.label, style.option, width - own - gap - 30) for question in row]
+        form.room_for(height := max(form.row_height(max(map(len, texts))), 54))
+        middle, half = form.y + height / 2, min(height / 2 - 4, 30)
+        for column, (question, lines) in enumerate(zip(row, texts, strict=True)):
+            left, top = form.left + column * width, middle - len(lines) * style.option.leading / 2
+            label = form.print(Part.QUESTION, lines, style.option, left + own + gap, top)
+            write_in_small_box(form, question, Box(left, middle - half, left + own, middle + half), form.links(label))
+        form.y += height
+
+
 def draw_option_list(form: Form, question: Question) -> None:
     form.room_for(len(question.options) * form.row_height(1) * 1.3 + 60)
     if form.layout.random() < 0.5:
         title = draw_heading(form, question.label, form.layout.random() < 0.6, Part.QUESTION)
     else:
         title = draw_text(form, question.label, form.style.label, Part.QUESTION)
+    # A step's number is often set well apart from its words.
+    gap = f" {GAP}" * form.layout.choice([0, 0, 1, 2, 3])
+    texts = [re.sub(r"^(\d\.?) ", rf"\1{gap} ", text) for text in question.options]
     options = [
-        replace(question, label=text, chosen=0 if i == question.chosen else None)
-        for i, text in enumerate(question.options)
+        replace(question, label=text, chosen=0 if i == question.chosen else None) for i, text in enumerate(texts)
     ]
     draw_checklist(form, options, title, options=True)
 
@@ -69,6 +90,8 @@ def _in_columns(form: Form, questions: list[Question], title: Phrase | None, par
                 mark_cell(form, question, place, links, slip=False)
             for framed in ([cell, place] if side.endswith("cell") else [cell]) if ruled else ():
                 form.frame(framed)
+            if ruled and f"{GAP} {GAP}" in question.label and len(label.words) > 1 and len(lines) == 1:
+                form.frame(replace(cell, left=label.words[1].box.left - style.padding))
         form.y += height
 
 

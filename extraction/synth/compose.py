@@ -19,6 +19,7 @@ from extraction.synth.margins import draw_margins
 from extraction.synth.questionnaire import Questionnaire
 from extraction.synth.sections import Sections
 from extraction.synth.sheet import WIDTH
+from extraction.synth.sticker import draw_sticker
 from extraction.synth.tables import draw_parties
 from extraction.synth.typefaces import PDF_FAMILIES, families
 from extraction.synth.wording import Wording
@@ -86,6 +87,8 @@ def _draw_form(form: Form, questionnaire: Questionnaire) -> None:
     _draw_title(form, questionnaire.wording)
     if layout.random() < 0.06 and (parties := questionnaire.parties()):
         draw_parties(form, parties)
+    elif layout.random() < 0.05:
+        draw_sticker(form, questionnaire)
     sections, arrangement = questionnaire.sections(), layout.random()
     count = 3 if form.style.option.size < 24 and layout.random() < 0.4 else 2
     if arrangement < 0.15 and not form.style.plain:

@@ -95,7 +95,8 @@ def cross_out(sheet: Sheet, hand: Hand, box: Box) -> None:
     for tilt in tilts:
         middle = box.y + rng.gauss(0.03, 0.1) * box.height
         lines.append([(left, middle + tilt * box.height), (right, middle - tilt * box.height)])
-    draw(sheet, replace(hand, nib=hand.line_width * rng.choice([1, 1, 1.5])), lines, min(0.03, 1.5 / box.width))
+    pen = replace(hand, nib=hand.line_width * rng.choice([0.5, 0.65, 1, 1, 1.5]))
+    draw(sheet, pen, lines, min(0.03, 1.5 / box.width))
 
 
 def sign(sheet: Sheet, hand: Hand, x: float, baseline: float, links: Links) -> None:

@@ -87,7 +87,7 @@ def write_in_small_box(form: Form, question: Question, box: Box, links: Links) -
     if piece:
         text = piece.text[0].upper() if question.yes_no and box.width < 90 and piece.text != "N/A" else piece.text
         writer: Style = form.filler.type if rng.random() < form.filler.typed_share else form.filler.hand
-        writer = replace(writer, size=min(writer.size, int(box.height * 0.66)))
+        writer = replace(writer, size=round(min(writer.size, box.height * 0.66)))
         x = box.left + max(box.width - writer.width(text), 4) * rng.triangular(0.1, 0.7, 0.5)
         baseline = box.y + writer.size * (0.5 if isinstance(writer, Hand) else 0.35)
         sheet.write(phrase := sheet.begin(Part.ANSWER, links), text, writer, x, baseline)
