@@ -106,7 +106,7 @@ def check_value(field: Field, value: Value, today: date | None = None) -> str | 
 
 
 def same_value(field: Field, one: Value, other: Value) -> bool:
-    return _canonical(field, one) == _canonical(field, other)
+    return canonical(field, one) == canonical(field, other)
 
 
 def display_value(field: Field, value: Value) -> str:
@@ -152,7 +152,8 @@ def fold_unit(unit: str) -> str:
     return re.sub(r"hb|of|faeces|stool|173(m2?)?$", "", plain.replace("per", ""))
 
 
-def _canonical(field: Field, value: Value) -> object:
+def canonical(field: Field, value: Value) -> object:
+    """Equal for two spellings of one value. A number keeps its point and its sign."""
     if value is None or field.type in (FieldType.BOOLEAN, FieldType.INTEGER, FieldType.CHOICE, FieldType.DATE):
         return value
     if field.type != FieldType.QUANTITY:

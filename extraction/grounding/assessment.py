@@ -18,7 +18,7 @@ from extraction.results import FieldResult, Proposal, Reason
 from extraction.schema import Field, FieldType
 from extraction.values import check_value, fold, same_value
 
-UNSUPPORTED, WORTH_READING, SURE_RIVAL, ASKED = 0.02, 0.08, 0.6, 0.15
+UNSUPPORTED, WORTH_READING, ASKED = 0.02, 0.08, 0.15
 # Which way each signal can move the chance of being right. Those after the last are free.
 VALUE_TRENDS = (1, 1, 1, 1, 1, -1, -1, 1, 1, 1, 1, 1, 1, -1, 1, -1, -1, 1, 1, 1, 1, 1)
 BLANK_TRENDS = (-1, -1, -1, -1, -1, -1, -1, -1)
@@ -70,7 +70,7 @@ def _value(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
         Reason.UNSUPPORTED: read < UNSUPPORTED,
         Reason.LOW_CONFIDENCE: reading.guessed or surroundings.within_an_answer(found) or opens_a_clause(found.answer),
         Reason.AMENDED: surroundings.amended(found.answer, found.page),
-        Reason.CONFLICT: rival > SURE_RIVAL or ambiguous(found) or surroundings.marked_twice(found),
+        Reason.CONFLICT: rival > max(LIKELY, found.chance / 2) or ambiguous(found) or surroundings.marked_twice(found),
     }
     thing, words = found.thing, [piece.word for piece in found.pieces]
     inked, whole = (thing.ticked, 1.0) if isinstance(thing, Mark) else (1.0, thing.whole)
@@ -106,19 +106,21 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
     joined = [each for each in candidates if each.asking.link > 0.5 and ambiguous(each)]
     doubts = [*findings.candidates(field, LIKELY), *([best_asked] if best_asked and best_asked.asked > 0.5 else [])]
     doubts += [each for each in candidates if _left_behind(each, findings)]
-    page, question, lead = _question_for(field, findings)
+    column = list(findings.links.by_field).index(field.key)
+    page, question, lead = _question_for(column, findings)
     near = surroundings.answers_to(question, page) if page and question else []
     ink = max([surroundings.inkiness(answer) for answer in near if answer not in taken] + [0])
     ink = max(ink, question.most_like_an_answer) if question else ink
     struck = page and question and lead > ASKED and surroundings.emptied(question, near, page)
     astray = surroundings.chooses_in_sentences(findings.links.pages) or (
-        page and question and lead > ASKED and surroundings.unclaimed_mark(question, taken, page)
+        page and question and lead > ASKED and surroundings.choice_astray(question, taken, page)
     )
+    missed = surroundings.unclaimed_print(question, column, taken, page) if page and question and lead > ASKED else 0
     reasons = {
         Reason.ABSTAINED: proposal.abstained or bool(doubts and not joined),
         Reason.CONFLICT: bool(joined),
         Reason.AMENDED: bool(struck),
-        Reason.LOW_CONFIDENCE: field.type == FieldType.BOOLEAN and bool(astray),
+        Reason.LOW_CONFIDENCE: missed == 1 or (field.type == FieldType.BOOLEAN and bool(astray)),
     }
     if shown := next(iter(joined + doubts), None):
         result = _placed(
@@ -135,7 +137,7 @@ def _blank(field: Field, proposal: Proposal, findings: Findings, start: FieldRes
         -min((page.legibility for page in findings.links.pages), default=1),
         *(len(near), field.identity, field.type == FieldType.BOOLEAN, bool(field.wordings)),
         surroundings.unexplained_ink(question, near, page) if page and question else 0,
-        surroundings.unclaimed_print(question, taken, page) if page and question and lead > ASKED else 0,
+        missed,
         bool(field.role) and any(page.salutation is not None for page in findings.links.pages),
     ]
     return Assessment(result, signals, asked=lead > ASKED)
@@ -148,9 +150,8 @@ def _left_behind(part: Candidate, findings: Findings) -> bool:
     return any(part.span and not part.span.whole and not set(part.pieces) & set(each.pieces) for each in takers)
 
 
-def _question_for(field: Field, findings: Findings) -> tuple[PrintedPage | None, Phrase | None, float]:
+def _question_for(column: int, findings: Findings) -> tuple[PrintedPage | None, Phrase | None, float]:
     """The print that most looks like this field's question, and the field's claim on it."""
-    column = list(findings.links.by_field).index(field.key)
     pages = findings.links.pages
     found = [(page, each, float(page.meaning(each).claim[column])) for page in pages for each in page.questions]
     return max(found, key=lambda each: each[2] * each[1].parts[Part.QUESTION] ** 0.3, default=(None, None, -1.0))

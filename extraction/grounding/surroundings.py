@@ -13,7 +13,7 @@ from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
 from extraction.values import fold
 
-SURELY_STRUCK, FAR = 0.8, 999
+SURELY_STRUCK, LIKE_AN_EXAMPLE, FAR, WHOLE_ROW = 0.8, 0.75, 999, 1400
 
 
 def amended(answer: Answer, page: PrintedPage) -> bool:
@@ -26,7 +26,9 @@ def amended(answer: Answer, page: PrintedPage) -> bool:
 def emptied(question: Phrase, answers: list[Answer], page: PrintedPage) -> bool:
     """Whether a question's only answer was crossed out."""
     own = [each.thing.kind for each in answers if isinstance(each.thing, Mark)]
-    return MarkKind.CANCELLED_BOX in own or _struck_beside(replace(question.box, left=question.box.x), page, 600)
+    return MarkKind.CANCELLED_BOX in own or _struck_beside(
+        replace(question.box, left=question.box.x), page, WHOLE_ROW, least=0
+    )
 
 
 def marked_twice(candidate: Candidate) -> bool:
@@ -96,7 +98,11 @@ def unexplained_ink(question: Phrase, answers: list[Answer], page: PrintedPage) 
     return page.layout.survey.loose_ink(replace(box, right=box.right + 250).grown(0, 8), question.box)
 
 
-def unclaimed_mark(question: Phrase, taken: set[Answer], page: PrintedPage) -> bool:
+def choice_astray(question: Phrase, taken: set[Answer], page: PrintedPage) -> bool:
+    return _unclaimed_mark(question, taken, page) or _neither_struck(question, page)
+
+
+def _unclaimed_mark(question: Phrase, taken: set[Answer], page: PrintedPage) -> bool:
     """Whether a tick that no field has lies along the question's row or just under it, and is not plainly another's."""
     box = question.box
     for answer in page.given:
@@ -111,22 +117,34 @@ def unclaimed_mark(question: Phrase, taken: set[Answer], page: PrintedPage) -> b
     return False
 
 
-def unclaimed_print(question: Phrase, taken: set[Answer], page: PrintedPage) -> float:
+def _neither_struck(question: Phrase, page: PrintedPage) -> bool:
+    """Whether a Yes and a No both stand, where the rest are answered by striking one out. The stroke may be faint."""
+    row = [
+        each for each in page.layout.phrases if abs(each.box.y - question.box.y) < 20 and each.box.x > question.box.x
+    ]
+    replies = [yes_or_no(each.text) for each in sorted(row, key=lambda each: each.box.x) if fold(each.text)][:2]
+    return set(replies) == {True, False} and sum(answer.standing for answer in page.given) > 1
+
+
+def unclaimed_print(question: Phrase, column: int, taken: set[Answer], page: PrintedPage) -> float:
     """How like an answer the next thing along or below is, where no field has it. It may have been taken for print."""
     box, claimed = question.box, [answer.thing for answer in taken]
     others = [each for each in page.layout.phrases if each is not question and fold(each.text)]
     along = [each for each in others if each.box.x > box.right and abs(each.box.y - box.y) < max(box.height / 2, 18)]
     under = [each for each in others if 0 < each.box.y - box.bottom < 80 and abs(each.box.left - box.left) < 60]
     nearest = [*sorted(along, key=lambda each: each.box.x)[:1], *sorted(under, key=lambda each: each.box.y)[:1]]
-    return max((float(each.most_like_an_answer) for each in nearest if each not in claimed), default=0)
+    unclaimed = [each for each in nearest if each not in claimed]
+    if any(page.meaning(each).as_answer[column] > LIKE_AN_EXAMPLE for each in unclaimed):
+        return 1
+    return max((float(each.most_like_an_answer) for each in unclaimed), default=0)
 
 
-def _struck_beside(box: Box, page: PrintedPage, reach: float) -> bool:
+def _struck_beside(box: Box, page: PrintedPage, reach: float, least: float = SURELY_STRUCK) -> bool:
     """Whether something is crossed out near here, with no other question in between."""
     for mark in page.struck:
         rows = min(box.bottom, mark.box.bottom) - max(box.top, mark.box.top)
         level = rows > 0.25 * min(box.height, mark.box.height)
-        if mark.sure > SURELY_STRUCK and level and box.grown(reach, 0).overlap(mark.box):
+        if mark.sure > least and level and box.grown(reach, 0).overlap(mark.box):
             between = Box(min(box.right, mark.box.right), box.top, max(box.left, mark.box.left), box.bottom)
             if not any(between.holds(question.box.x, question.box.y) for question in page.questions):
                 return True

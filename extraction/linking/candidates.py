@@ -121,7 +121,9 @@ def candidates_on(page: PrintedPage) -> Iterator[Candidate]:
             askings.append(Asking(page, answer, None, unasked, False))
         if isinstance(answer.thing, Mark):
             labels = [(label, link) for label, link in answer.links["caption"] if not _is_a_reply(label.text)]
-            askings += [Asking(page, answer, label, link, True) for label, link in labels]
+            # A mark that is plainly in the No column must not also count as a tick beside its row's label.
+            replied = (caption := answer.best("caption", 0.5)) and _is_a_reply(caption.text)
+            askings += [Asking(page, answer, label, link, True) for label, link in labels if not replied]
         remembered = {place.key for _, places in page.remembered_at(answer) for place in places}
         for asking in askings:
             likely = _likely_fields(asking) | _fields_like(answer, page)
@@ -178,7 +180,7 @@ def _fields_like(answer: Answer, page: PrintedPage) -> set[int]:
     if isinstance(thing := answer.thing, Mark):
         return set()
     said, text, in_letter = page.meaning(thing), thing.text, page.salutation is not None or page.closing is not None
-    addressed = in_letter and len(text) > 15 and bool(re.search(r"^\d+\w? [A-Z]|\d[A-Z]{2}\b", text))
+    addressed = len(text) > 15 and bool(re.search(r"^\d+\w? [A-Z][a-z]+ [A-Z]|\d[A-Z]{2}\b", text))
     roles: dict[Role | None, bool] = {
         Role.NARRATIVE: sum(word.text.islower() for word in thing.words) > 4 and thing.parts[Part.ANSWER] > 0.2,
         Role.STREET_ADDRESS: addressed,
@@ -214,7 +216,7 @@ def _values(field: Field, asking: Asking, likely: bool) -> Iterator[tuple[Span |
                 yield None, option
         elif likely and option_values(field) and page.layout.recalled:
             yield None, Option(None, 0)
-    elif field.role and field.type != FieldType.CHOICE and yes_or_no(thing.text) is not None and len(thing.words) < 3:
+    elif field.role and field.type != FieldType.CHOICE and yes_or_no(thing.text) is not None and len(thing.words) < 4:
         return
     elif likely or (_has_a_telling_shape(field) and re.search(r"\d", thing.text)):
         label, extents = asking.question.text if asking.question else "", asking.answer.extents if likely else []

@@ -5,12 +5,14 @@ from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from extraction.linking.candidates import Candidate
+from extraction.linking.company import company
 from extraction.linking.options import yes_or_no
 from extraction.linking.printed_page import PrintedPage, without_asides
-from extraction.linking.readings import could_be
-from extraction.linking.scales import ends_match
+from extraction.linking.readings import could_be, is_long_ago
+from extraction.linking.scales import ends_match, top_matches
 from extraction.linking.spans import DATE, POSTAL_CODE, TITLES, brings, role_of
 from extraction.linking.wordbook import option_values
 from extraction.page.content import MarkKind
@@ -21,7 +23,7 @@ from extraction.schema import FieldType, Role
 from extraction.values import fold
 
 # How many of each kind's leading features can only ever count in a candidate's favour.
-ASKING_RISES = 16
+ASKING_RISES = 17
 CONTEST_RISES = ASKING_RISES + 9
 ROLES = (
     (Role.FAMILY_NAME, Role.GIVEN_NAME),
@@ -47,8 +49,9 @@ def asking_features(candidate: Candidate) -> np.ndarray:
     answer, question = asking.answer, asking.question
     heading, beside = answer.best("heading"), answer.best("question") if asking.lone else asking.caption
     clause, meaning = max(page.clauses(question), key=lambda each: each.lead[column]), page.meaning(question)
-    parts = [
-        [asking.link, page.standing.asked, page.standing.given, ends_match(field, question)],
+    parts: list[ArrayLike] = [
+        [asking.link, page.standing.asked, page.standing.given],
+        [ends_match(field, question), top_matches(field, answer, page)],
         page.under_heading(question, heading)[column],
         meaning.match[column],
         clause.match[column, :3],
@@ -99,7 +102,7 @@ def contest_features(candidates: list[Candidate], asking: np.ndarray, asked: np.
     for place in np.argsort(strength, kind="stable")[::-1].tolist():
         of_field[candidates[place].column].append(place)
         of_answer[candidates[place].answer].append(place)
-    rows = []
+    rows, rival_of = [], []
     for place, own in enumerate(candidates):
         rivals = [k for k in of_field[own.column][:12] if not candidates[k].shares_ink(own)]
         differing = [k for k in rivals if candidates[k].option.value != own.option.value]
@@ -120,14 +123,18 @@ def contest_features(candidates: list[Candidate], asking: np.ndarray, asked: np.
             sum(order[k] < order[place] and strength[k] > 0.1 for k in differing),
         ]
         rows.append([*leads, *answering[place], *best[1:], *against])
-    return np.hstack([asking[:, :ASKING_RISES], np.array(rows, np.float32), asking[:, ASKING_RISES:]])
+        rival_of.append(rival)
+    standing = np.array(rows)
+    near = company(candidates, np.array(strength), standing[:, 1])
+    own_columns = [standing, near, near[:, 0] - near[:, 1], near - near[rival_of]]
+    return np.column_stack([asking[:, :ASKING_RISES], *own_columns, asking[:, ASKING_RISES:]]).astype(np.float32)
 
 
 def _answering(candidate: Candidate) -> list[float]:
     field, page, answer, option = candidate.field, candidate.page, candidate.answer, candidate.option
     thing, siblings = answer.thing, page.siblings(answer)
     return [
-        option.value is not None and could_be(field, option.value),
+        option.value is not None and could_be(field, option.value) * (1 - 0.5 * is_long_ago(field, option.value)),
         option.score,
         option.siblings,
         page.meaning(thing).as_answer[candidate.column],

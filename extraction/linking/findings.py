@@ -12,7 +12,7 @@ from extraction.linking.readings import Reading, SpanReader
 from extraction.page.parts import Part
 from extraction.page.survey import Mark
 from extraction.schema import Field, FieldType
-from extraction.values import Value, fold, is_blank, same_value
+from extraction.values import Value, canonical, fold, is_blank, same_value
 
 LIKELY, POSSIBLE, MOST = 0.3, 0.02, 5
 LEAST_FIT, OVERLOOKED, GUESS = 0.002, 0.003, 0.65
@@ -42,8 +42,8 @@ class Findings:
         field, own = candidate.field, self.own_reading(candidate)
         others = [each for each in self.candidates(field, 0.6) if not each.shares_ink(candidate)]
         for again in map(self.own_reading, others) if candidate.span and own.chances else ():
-            if again.chances and _could_be_a_misreading(own, again):
-                spelled = {fold(str(value)): value for value in (*again.chances, *own.chances)}
+            if again.chances and _could_be_a_misreading(field, own, again):
+                spelled = {canonical(field, value): value for value in reversed((*own.chances, *again.chances))}
                 weights = {
                     value: (chance_of(field, own, value) + OVERLOOKED) * (chance_of(field, again, value) + OVERLOOKED)
                     for value in spelled.values()
@@ -64,7 +64,7 @@ class Findings:
         if span and not is_blank(span.text):
             reading = self._reader.read(field, span, candidate.page.layout.survey, " ".join(_printed_by(candidate)))
             described = field.type in (FieldType.CHOICE, FieldType.INTEGER) and option.score > 0 and reading.fit < 0.5
-            if field.type == FieldType.TEXT and is_blank(str(reading.value)):
+            if field.type in (FieldType.TEXT, FieldType.IDENTIFIER) and is_blank(str(reading.value)):
                 return Reading({})
             if not described:
                 return reading if reading.fit > LEAST_FIT or field.type == FieldType.TEXT else Reading({})
@@ -111,8 +111,9 @@ def _printed_by(candidate: Candidate) -> Iterator[str]:
         yield phrase.text
 
 
-def _could_be_a_misreading(one: Reading, other: Reading) -> bool:
+def _could_be_a_misreading(field: Field, one: Reading, other: Reading) -> bool:
     """Two clear readings that differ are a disagreement on the form, not a misreading."""
     unsure = min(one.chances[one.value], other.chances[other.value]) < 0.98
     distance = Levenshtein.distance(fold(str(one.value)), fold(str(other.value)))
-    return distance == 0 or (unsure and distance <= 2 < len(str(one.value)) / 2)
+    alike = unsure and distance <= 2 < len(str(one.value)) / 2 and field.type != FieldType.QUANTITY
+    return alike or same_value(field, one.value, other.value)

@@ -15,7 +15,9 @@ LOOKALIKE, STRAY, IMPLIED = 0.25, 0.03, 0.9
 # The alternatives of "has / has not" and "needed / not needed", folded.
 _HELPER = "(has|have|is|was|am|are|does|do|did|can|could)"
 _STATE = "(needed|required|performed|done|discussed|changed|altered|present|palpable|felt|prescribed|takes?|taken|told)"
-AFFIRMED, DENIED = re.compile(f"{_HELPER}|{_STATE}"), re.compile(f"{_HELPER}not(have|take|{_STATE})?|(not|un){_STATE}")
+AFFIRMED = re.compile(f"{_HELPER}{_STATE}?|{_STATE}")
+DENIED = re.compile(f"{_HELPER}not(have|take|{_STATE})?|(not|un){_STATE}")
+IN_WELSH_FIRST = re.compile("^([il1]e|yd[wy]|oes|do)(?=yes$)|^na(c?(yd[wy]|oes)|ge|ddo)?(?=no$)")
 OPENS_A_CLAUSE = re.compile(rf"(?i)\W*({_HELPER}|cannot|takes)\b")
 UNKNOWN = re.compile(r"(?i)\W*(not ?known|unknown|unsure|not sure|don'?t know)\W*")
 
@@ -140,6 +142,7 @@ def _yes_or_no(text: str) -> tuple[Value, float]:
     for word, weight in (
         (whole, 1.0),
         (first if first in ("yes", "no") else "", 1.0),
+        (IN_WELSH_FIRST.sub("", whole), 1.0),
         (whole.translate(str.maketrans("05", "os")), LOOKALIKE),
         # The side of a box is sometimes read as a letter.
         (re.sub("^[il1t]{1,2}(?=yes$|no$)", "", whole), LOOKALIKE),

@@ -20,6 +20,7 @@ MISREAD_I = re.compile(
     r"(^|[.,;] |\b(?:and|but|whom|which|that|as|so) )[1lT|]I?"
     r"(?= (would|have|am|can|could|did|will|saw|think|feel|found|remain|realise|visited|examined)\b)"
 )
+MISREAD_FIVE = re.compile(r"(?<!\S)(S(?= (days|weeks|wks|months|years)\b)|[Ss](?= ?(kg|cm)\b))")
 LETTERS = re.compile(r"[^\W\d_]+")
 NAMES = (Role.FAMILY_NAME, Role.GIVEN_NAME, Role.REQUESTER)
 PLACES = (Role.STREET_ADDRESS, Role.ORGANISATION)
@@ -58,7 +59,7 @@ class Lexicon:
             return {f"D{doctor[1]}": LOOKALIKE}
         if role_of(field) in NAMES and (initial := re.fullmatch(r"[01l](\.?)", text)):
             return {("O" if text[0] == "0" else "I") + initial[1]: 1.0}
-        parts = re.fullmatch(r"(\W*)([\w/|]*[^\W\d_][\w/|]*)(\W*)", text)
+        parts = re.fullmatch(r"([^\w/|]*)([\w/|]*[^\W\d_][\w/|]*)(\W*)", text)
         if not parts or self._is_a_word(word := parts[2].lower()):
             return {}
         # In most hands and faces a capital I and a small l are the same stroke.
@@ -80,12 +81,12 @@ class Lexicon:
 
 
 def in_context(field: Field, text: str) -> str:
-    """Mends the lone characters that only the next word can settle."""
+    """Mends the lone characters that only their neighbours can settle."""
     if role_of(field) == Role.STREET_ADDRESS:
         return re.sub(r"^S(?= [A-Z][a-z])", "5", text)
     if field.role == Role.NARRATIVE:
-        return re.sub(r"(?<!\S)S(?= (kg|cm|days|weeks|wks|months|years)\b)", "5", MISREAD_I.sub(r"\1I", text))
-    return text
+        return MISREAD_FIVE.sub("5", MISREAD_I.sub(r"\1I", text))
+    return text if role_of(field) in NAMES else re.sub(r"^N[Il1|]A$", "N/A", text)
 
 
 def _own_words(field: Field) -> frozenset[str]:
@@ -97,4 +98,4 @@ def _own_words(field: Field) -> frozenset[str]:
 def _cased_as(model: str, word: str) -> str:
     if sum(map(str.isupper, model)) > len(model) / 2:
         return word.upper()
-    return word if model[0] == word[0] or not (model[0].isupper() or model[0] == "l") else word.capitalize()
+    return word if model[0] == word[0] or not (model[0].isupper() or model[0] in "l/|") else word.capitalize()

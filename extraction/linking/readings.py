@@ -115,11 +115,14 @@ def could_be(field: Field, value: Value) -> bool:
     )
 
 
-def _prior(field: Field, value: Value) -> float:
-    if check_value(field, value):
-        return FAILS_A_CHECK
+def is_long_ago(field: Field, value: Value) -> bool:
+    """For any date but that of a birth."""
     long_ago = field.type == FieldType.DATE and int(str(value)[:4]) < date.today().year - LONG_AGO
-    return UNUSUAL if long_ago and not re.search(r"(?i)birth|born|dob", f"{field.key} {field.meaning}") else 1
+    return long_ago and not re.search(r"(?i)birth|born|dob", f"{field.key} {field.meaning}")
+
+
+def _prior(field: Field, value: Value) -> float:
+    return FAILS_A_CHECK if check_value(field, value) else UNUSUAL if is_long_ago(field, value) else 1
 
 
 def _pooled(beliefs: list[dict[Value, float]], prior: Callable[[Value], float]) -> Reading:

@@ -11,24 +11,36 @@ from extraction.page.phrases import Phrase
 from extraction.page.survey import Mark
 from extraction.schema import Field, FieldType
 
-ENDS, STEP = re.compile(r"\b([\dO]) ?(?:[-.]|to) ?(\d)\b"), re.compile(r"\W*(\d)(?!\d)")
+# As in "1-9", "1 to 9", or "1 = very fit, 9 = terminally ill".
+ENDS = re.compile(r"\b([\dOlI])(?: ?(?:[-.]|to)|[ =:-]+[A-Za-z][A-Za-z ]{2,28}(?: to|[,;.]| -)) ?(\d)\b")
+STEP = re.compile(r"\W*(\d)(?!\d)")
 FEWEST_STEPS = 3
 
 
 def ends_match(field: Field, question: Phrase | None) -> int:
     """1 if the question gives the ends of this field's scale, -1 if it gives others, and 0 if it gives none."""
-    ends = question and field.type == FieldType.INTEGER and ENDS.search(question.text)
-    return (1 if field.range == (int(ends[1].replace("O", "0")), int(ends[2])) else -1) if ends else 0
+    ends = field.type == FieldType.INTEGER and _ends(question)
+    return (1 if field.range == ends else -1) if ends else 0
+
+
+def top_matches(field: Field, answer: Answer, page: PrintedPage) -> int:
+    """1 if the numbered options stop at the top of this field's scale, -1 if they stop elsewhere, 0 without any."""
+    steps = _steps(answer, page) if field.type == FieldType.INTEGER and field.range else []
+    return (1 if field.range and max(steps) == field.range[1] else -1) if steps else 0
 
 
 def is_too_short(field: Field, question: Phrase | None, answer: Answer, page: PrintedPage) -> bool:
     """Whether the question's own ends, or several of the numbered options, go past the top of the field's scale."""
     if field.type != FieldType.INTEGER or not field.range:
         return False
-    ends = question and ENDS.search(question.text)
-    if ends and ends[1] in "0O1" and int(ends[2]) > field.range[1] + 1:
+    if (ends := _ends(question)) and ends[0] < 2 and ends[1] > field.range[1] + 1:
         return True
     return len({step for step in _steps(answer, page) if step > field.range[1]}) >= FEWEST_STEPS
+
+
+def _ends(question: Phrase | None) -> tuple[int, int] | None:
+    found = question and ENDS.search(question.text)
+    return (int(found[1].translate(str.maketrans("OlI", "011"))), int(found[2])) if found else None
 
 
 def _steps(answer: Answer, page: PrintedPage) -> list[int]:

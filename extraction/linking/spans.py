@@ -13,7 +13,7 @@ from extraction.page.survey import Word
 from extraction.schema import Field, FieldType, Role
 from extraction.values import MONTHS, fold, fold_unit
 
-_MONTH = f"(?:{'|'.join(month[:3] for month in MONTHS)})[a-z]*"
+_MONTH = f"(?:{'|'.join(month[:3] for month in MONTHS)}|0ct)[a-z]*"
 DATE = re.compile(
     rf"(?i)(?<![\d/])(\d{{1,2}} ?[/.-] ?\d{{1,2}} ?[/.-] ?(\d{{4}}|\d\d)(?!/)|\d{{4}}-\d\d-\d\d"
     rf"|\d{{1,2}}(st|nd|rd|th)?[ /.-]*{_MONTH}[ /.,'-]*(\d{{4}}|\d\d)|{_MONTH} \d{{1,2}},? \d{{4}})(?!\d)"
@@ -25,9 +25,11 @@ RANGE = re.compile(r"(?<![\d./])\d[\d.]* ?(-|to) ?\d{2,3}(?![\d/-])")
 LONG_NUMBER = re.compile(r"\+?\(?\d[\d ()./-]{6,}\d")
 PHONE = re.compile(r"(\+44 ?|\(?0)(\d[ ()-]{0,2}){9}\d")
 POSTAL_CODE = re.compile(
-    r"(?i)(?<![^ ,])(?=.{0,6}\d)([a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
+    r"(?i)(?<![^ ,])(?=.{0,6}\d)"
+    r"(([a-z]{1,2} |[a-z] [a-z] ?)\d\d?(?= \d)|[a-z][a-z\d]{1,3}|\d[a-z][a-z\d]{1,2}|\S{2,4}(?= \d[a-z]{2}))"
     r" ?([\doilszb][^ ,.]{2}|\S[a-z]{2}|\d[a-z][:. ]{0,2}[a-z]?)(?=[ .,]*$)"
 )
+LEADING_DIRT = re.compile(r"^(?:[ ,.:;_*]|/(?![a-z]))*")
 ORGANISATION_CODE = re.compile(r"(?<=[A-Za-z]{3})[ ,-]+\(?[A-Z] ?\d{5}\)?$")
 FAMILY_CUE, GIVEN_CUE = re.compile(r"(?i)su[rnm]{1,2}ame|last|family"), re.compile(r"(?i)first|fore|given|other n")
 AFTER_A_NAME = re.compile(r"(?i) (d\W?[o0]\W?b|born|date of|birth|nhs|aged?|mrn|hosp(ital)?)\b")
@@ -36,6 +38,8 @@ PARTICLES = frozenset([
     "da", "de", "del", "della", "di", "dos", "du", "van", "von", "der", "den", "le", "la", "al", "el", "bin", "ibn",
     "st", "mac", "mc", "o", "ap", "ben", "abu", "ní", "ni",
 ])  # fmt: skip
+# In widths of the unit's own characters.
+UNIT_APART = 1.3
 ROLE_CUES = {
     Role.FAMILY_NAME: r"family name|surname|last name",
     Role.GIVEN_NAME: r"given name|forename|first name",
@@ -78,9 +82,14 @@ class Span:
 
     @property
     def boxes(self) -> list[Box]:
-        """A unit that is printed after a handwritten number is part of the form."""
-        written = [piece for piece in self.unit if piece.word.hand > self.pieces[-1].word.hand - 0.6]
-        return [piece.box for piece in (*self.pieces, *written)]
+        """A unit is part of the form if it is in print after handwriting, or in print and well clear of the number."""
+        printed = bool(self.unit) and _is_printed(self.unit[0], self.pieces[-1])
+        return [piece.box for piece in (self.pieces if printed else self.pieces + self.unit)]
+
+
+def _is_printed(unit: Piece, number: Piece) -> bool:
+    clear = unit.box.left - number.box.right > UNIT_APART * unit.box.width / len(unit.text)
+    return unit.word.hand < 0.5 and (clear or unit.word.hand < number.word.hand - 0.45)
 
 
 def role_of(field: Field) -> Role | None:
@@ -137,7 +146,7 @@ def unit_named(field: Field, text: str) -> str | None:
 
 def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tuple[int, int]]:
     if field.type == FieldType.DATE:
-        if SLASHED.fullmatch(text):
+        if SLASHED.fullmatch(text) or DATE.fullmatch(re.sub(r"^(\d) (?=\d\D)", r"\1", digits)):
             return []
         if dates := [date.span() for date in DATE.finditer(digits)]:
             return dates
@@ -147,14 +156,14 @@ def _places(field: Field, role: Role | None, text: str, digits: str) -> list[tup
             if len(text) > 13
         ]
     if field.type == FieldType.INTEGER:
-        return [number.span() for number in re.finditer(r"(?<![\w/])\d+\b", digits)][:1]
+        return [number.span() for number in re.finditer(r"(?<![\w/-])\d+\b(?!-\d)", digits)][:1]
     if role == Role.TELEPHONE and len(phones := [phone.span() for phone in PHONE.finditer(digits)]) > 1:
         return phones
     if field.type == FieldType.NHS_NUMBER or role in (Role.TELEPHONE, Role.BOOKING_REFERENCE):
         numbers = [number.span() for number in LONG_NUMBER.finditer(_hidden(DATE, digits))]
         return [(start, end) for start, end in numbers if len(text) - (end - start) > 3]
     code = POSTAL_CODE.search(text)
-    if code and role == Role.POSTAL_CODE and len(text) > 9:
+    if code and role == Role.POSTAL_CODE and len(text.replace(" ", "")) > 8:
         return [code.span()]
     return [_trimmed(text, 0, code.start())] if code and role == Role.STREET_ADDRESS else []
 
@@ -222,8 +231,9 @@ def _hidden(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _trimmed(text: str, start: int, end: int, keep_stop: bool = False) -> tuple[int, int]:
+    """A slash that touches a small letter is kept, since it may be a capital I."""
     part = text[start:end]
-    return end - len(part.lstrip(" ,.:;_*/")), start + len(part.rstrip(" ,:;_" if keep_stop else " ,.:;_*/"))
+    return start + len(LEADING_DIRT.findall(part)[0]), start + len(part.rstrip(" ,:;_" if keep_stop else " ,.:;_*/"))
 
 
 def _as_digits(text: str) -> str:

@@ -149,7 +149,7 @@ def line_pieces(survey: Survey, rows: WordRows, parts: np.ndarray, joins: np.nda
     answers = parts[:, Part.ANSWER]
     needed = np.where(answers > 0.1 + answers[rows.before], 0.85, 0.5)
     needed[rows.ends_a_label[rows.before]] = 0.99
-    needed[_after_a_sign(survey, rows)] = 0
+    needed[rows.label_goes_on[rows.before] | _after_a_sign(survey, rows)] = 0
     doubts = np.where(rows.before < 0, 1, np.maximum(joins, 1 - joins))
     for place in sorted(range(len(survey.words)), key=lambda place: survey.words[place].box.x):
         piece = open_at.pop(rows.before[place], None) if joins[place] > needed[place] else None

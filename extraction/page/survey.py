@@ -78,11 +78,15 @@ class Survey:
             return 0
         left, top = max(int(near.left), 0), max(int(near.top), 0)
         dark = self.image[top : max(int(near.bottom), 0), left : max(int(near.right), 0)] < 200
-        edges = np.vstack([self._edges, edges_of([known]).T]) + (-2 - left, -2 - top, 2 - left, 2 - top)
+        return float(self.without_what_is_known(dark, left, top, known).sum())
+
+    def without_what_is_known(self, dark: np.ndarray, left: int, top: int, *more: Box) -> np.ndarray:
+        """Clears every word, mark and rule from a mask of the part of the page that starts at this corner."""
+        edges = np.vstack([self._edges, edges_of(more).T]) + (-2 - left, -2 - top, 2 - left, 2 - top)
         touching = (edges[:, 2:] > 0).all(1) & (edges[:, :2] < dark.shape[::-1]).all(1)
         for x, y, right, bottom in edges[touching].clip(0).astype(int).tolist():
             dark[y:bottom, x:right] = False
-        return float(dark.sum())
+        return dark
 
     @cached_property
     def _edges(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From a page's image to its survey: which way up it is, and the words, marks and rules on it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,13 +11,14 @@ from extraction.geometry import Box
 from extraction.page import typeset
 from extraction.page.content import PageWord
 from extraction.page.ink import InkFinder, PageInk
+from extraction.page.leftovers import lone_characters
 from extraction.page.levelling import level_page
 from extraction.page.own_text import OwnText, agree, as_one_run
 from extraction.page.pretrained import cores
 from extraction.page.reader import Reader
 from extraction.page.runs import RunInk
 from extraction.page.survey import Survey, Word, moved
-from extraction.page.tidying import with_combs_joined, with_typed_ticks
+from extraction.page.tidying import with_combs_joined, with_lone_ones, with_typed_ticks
 
 SAMPLE_LINES, CLEARLY_UPRIGHT, TYPESET_WORDS, FAX_HEADER = 4, 0.45, 30, 0.04
 
@@ -59,6 +60,7 @@ class Surveyor:
         survey = Survey(
             self._read(page, ink, own, known), own.true_marks(), ink.across, ink.down, upright.to_page, page
         )
+        survey = replace(survey, words=[*survey.words, *lone_characters(survey, page, self.reader)])
         return upright.turns, self._tidied(survey, page)
 
     def turns_needed(self, grey: np.ndarray) -> int:
@@ -90,7 +92,7 @@ class Surveyor:
         return [word for run in ink.runs for word in known[run]] + own.overlooked()
 
     def _tidied(self, survey: Survey, page: np.ndarray) -> Survey:
-        return with_combs_joined(with_typed_ticks(survey), page, self.reader)
+        return with_combs_joined(with_lone_ones(with_typed_ticks(survey)), page, self.reader)
 
     def _upright(self, grey: np.ndarray, straighten: bool) -> Attempt:
         """A page is the right way up when a few of its lines can be read."""

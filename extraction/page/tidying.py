@@ -1,4 +1,4 @@
-"""Two things that only show once a page has been read: a typed X that is a tick, and digits one to a box."""
+"""What only shows once a page has been read: a typed X that is a tick, a stroke that is a 1, digits one to a box."""
 
 from collections import Counter
 from dataclasses import replace
@@ -12,7 +12,7 @@ from extraction.page.reader import Reader
 from extraction.page.runs import RunInk
 from extraction.page.survey import Mark, Survey, Word, edges_of
 
-TICKS = frozenset("Xx✓✔✗✘√")
+TICKS, STROKES = frozenset("Xx✓✔✗✘√"), frozenset("/|\\")
 FEWEST_DIGITS, WIDEST_GAP = 6, 60
 
 
@@ -22,6 +22,17 @@ def with_typed_ticks(survey: Survey) -> Survey:
     loose = [word for word in ticks if not any(word.box.overlap(mark.box) for mark in survey.marks)]
     marks = [Mark(MarkKind.TICK, word.box, word.sure, word.sure) for word in loose]
     return replace(survey, words=[word for word in survey.words if word not in ticks], marks=survey.marks + marks)
+
+
+def with_lone_ones(survey: Survey) -> Survey:
+    """A slash with nothing near it parts nothing. Taken for print, it would leave its question blank without trace."""
+    boxes = [word.box for word in survey.words] + [mark.box for mark in survey.marks]
+
+    def mended(word: Word) -> Word:
+        alone = word.text in STROKES and sum(word.box.grown(2 * WIDEST_GAP, 0).overlap(box) > 0 for box in boxes) == 1
+        return replace(word, text="1", sure=min(word.sure, 0.5)) if alone and word.run.strip else word
+
+    return replace(survey, words=list(map(mended, survey.words)))
 
 
 def with_combs_joined(survey: Survey, page: np.ndarray, reader: Reader) -> Survey:

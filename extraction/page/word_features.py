@@ -45,16 +45,21 @@ SHAPES = [
     )
 ]
 BRIEF, WHOLE_RUN = 12, 8 + len(Part)
+OPEN_BRACKETS = WHOLE_RUN + 5
 SAID = {"y": 1, "yes": 1, "m": 2, "male": 2, "n": -1, "no": -1, "f": -2, "female": -2}
 
 
 @dataclass(frozen=True)
 class WordRows:
-    """`before` is the word to each word's left, or -1. A label ends at a printed form word with a colon."""
+    """`before` is the word to each word's left, or -1.
+
+    A label ends at a printed form word with a colon, unless that is in brackets: then it surely goes on.
+    """
 
     features: np.ndarray
     before: np.ndarray
     ends_a_label: np.ndarray
+    label_goes_on: np.ndarray
 
 
 def word_rows(survey: Survey, vocabulary: Vocabulary) -> WordRows:
@@ -106,9 +111,9 @@ def word_rows(survey: Survey, vocabulary: Vocabulary) -> WordRows:
     columns += [runs, np.full(count, hand.mean()), places.to_left[:count].sum(1), places.to_left.T[:count].sum(1)]
     columns += _company(np.array([SAID.get(word, 0) for word in folded]), places)
     columns += [np.full(count, min(len(survey.across) / count, 1)), *_in_a_letter(survey, places)]
-    return WordRows(
-        np.column_stack(columns).astype(np.float32), sides["left"], (hand < 0.7) & (own[:, 1] * own[:, 4] > 0)
-    )
+    colon, bracketed = (hand < 0.7) & (own[:, 1] * own[:, 4] > 0), runs[:, OPEN_BRACKETS] > 0
+    goes_on = colon & bracketed & np.isin(rows, following)
+    return WordRows(np.column_stack(columns).astype(np.float32), sides["left"], colon & ~bracketed, goes_on)
 
 
 def _as_spelled(text: str) -> str:

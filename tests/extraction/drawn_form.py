@@ -33,13 +33,13 @@ class DrawnForm:
         self.page.insert_text((55, self.y + 22), text, fontname="hebo", fontsize=12)
         self.y += 32
 
-    def rows(self, rows):
+    def rows(self, rows, answer_at=250):
         for label, answer in rows.items():
-            self.page.draw_rect((50, self.y, 250, self.y + 24), width=0.6)
-            self.page.draw_rect((250, self.y, 540, self.y + 24), width=0.6)
+            self.page.draw_rect((50, self.y, answer_at, self.y + 24), width=0.6)
+            self.page.draw_rect((answer_at, self.y, 540, self.y + 24), width=0.6)
             self.page.insert_text((55, self.y + 16), label, fontsize=10)
-            self.page.insert_text((256, self.y + 16), answer, fontsize=10)
-            self._note(label, 256, self.y + 8.5, 256 + pymupdf.get_text_length(answer, fontsize=10), self.y + 16.5)
+            self.page.insert_text((left := answer_at + 6, self.y + 16), answer, fontsize=10)
+            self._note(label, left, self.y + 8.5, left + pymupdf.get_text_length(answer, fontsize=10), self.y + 16.5)
             self.y += 24
 
     def lines(self, *lines, bold=False):
@@ -67,9 +67,9 @@ class DrawnForm:
         self.page.insert_text((72, self.y + 16), label, fontsize=10)
         self.y += 22
 
-    def yes_no(self, label, answer):
+    def yes_no(self, label, answer, replies=("Yes", "No")):
         self.page.insert_text((55, self.y + 16), label, fontsize=10)
-        for left, option in ((330, "Yes"), (390, "No")):
+        for left, option in zip((330, 375 + 5 * len(replies[0])), replies, strict=True):
             self._box(left, option == answer, label)
             self.page.insert_text((left + 15, self.y + 16), option, fontsize=10)
         self.y += 22

@@ -31,13 +31,13 @@ Surveying = Callable[[Referral, Schema], KnownReferral]
 class Recipe:
     """Training steps for the three networks, then counts of referrals."""
 
-    quick_reader_steps: int = 4800
-    careful_reader_steps: int = 5000
-    ink_steps: int = 19_400
-    drawn: int = 1300
-    read: int = 150
-    held_out: int = 64
-    familiar: int = 65
+    quick_reader_steps: int = 12_000
+    careful_reader_steps: int = 12_000
+    ink_steps: int = 34_000
+    drawn: int = 1400
+    read: int = 160
+    held_out: int = 56
+    familiar: int = 91
 
 
 def rebuild(schema: Schema, out: Path, work: Path, recipe: Recipe) -> None:

@@ -4,6 +4,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from extraction.documents import Page
+from extraction.results import Reason
 from tests.extraction.drawn_form import USUAL, DrawnForm
 
 WHO = {label: USUAL[label] for label in ("Surname", "First name", "Date of birth", "NHS number")}
@@ -66,6 +67,50 @@ def test_a_scale_from_one_to_nine_is_frailty_whatever_it_is_headed(extract):
     assert found["frailty_score"].value == 2 or found["frailty_score"].review
 
 
+@pytest.mark.parametrize("ends", ["1 very fit to 9 terminally ill", "1 = very fit, 9 = dying", "Rockwood: 1-9"])
+def test_a_written_score_is_frailty_if_its_label_gives_that_scales_ends(extract, ends):
+    form = DrawnForm(WHO)
+    form.rows({f"Performance status ({ends})": "3"}, answer_at=360)
+    assert values(extract(form.scanned()), "who_performance_status", "frailty_score") == [None, 3]
+
+
+def test_a_letter_or_a_digit_alone_in_a_small_box_is_read(extract):
+    form = DrawnForm(WHO)
+    answers = {"Any rectal bleeding?": "Y", "Any weight loss?": "N", "Diabetes?": "Y", "WHO performance status": "2"}
+    for label, answer in answers.items():
+        form.page.insert_text((55, form.y + 24), label, fontsize=10)
+        form.page.draw_rect((400, form.y + 10, 424, form.y + 29), width=0.6)
+        form.page.insert_text((408, form.y + 24), answer, fontname="heit", fontsize=12)
+        form.y += 28
+    found = values(extract(form.scanned()), "rectal_bleeding", "weight_loss", "diabetes", "who_performance_status")
+    assert found == [True, False, True, 2]
+
+
+def test_a_cross_under_no_is_not_also_a_tick_beside_its_label(extract):
+    form = DrawnForm(WHO)
+    form.heading("Symptoms")
+    form.table(("", "No", "Yes"), ("Rectal bleeding", "X", ""), ("Weight loss", "", "X"), ("Abdominal mass", "X", ""))
+    assert values(extract(form.scanned()), "rectal_bleeding", "weight_loss", "abdominal_mass") == [False, True, False]
+
+
+def test_replies_in_welsh_and_english_are_read(extract):
+    form = DrawnForm(WHO)
+    form.yes_no("Colli pwysau / Weight loss", "Ie / Yes", ("Ie / Yes", "Na / No"))
+    form.yes_no("Poen bol / Abdominal pain", "Na / No", ("Ie / Yes", "Na / No"))
+    assert values(extract(form.scanned()), "weight_loss", "abdominal_pain") == [True, False]
+
+
+@pytest.mark.parametrize("headed", [True, False])
+def test_the_practices_postcode_is_never_let_through_as_the_patients(extract, headed):
+    form = DrawnForm({})
+    form.heading("Referrer" * headed)
+    form.rows({"Referring GP": "Dr Asha Menon", "Practice": "Larkfield Surgery", "Postcode": "EL1 4AA"})
+    form.heading("Patient" * headed)
+    form.rows(WHO | {"Home address": "4 Mill Lane, Leeds", "Postcode": "LS9 7TF"})
+    postcode = extract(form.scanned()).fields["postcode"]
+    assert postcode.value == "LS9 7TF" or (postcode.review and not headed)
+
+
 @pytest.mark.parametrize(
     ("label", "key"),
     [("Palpable rectal (not pelvic) mass", "rectal_mass"), ("Weight falling, no known cause", "weight_loss")],
@@ -83,6 +128,15 @@ def test_two_scales_in_one_row_are_kept_apart(extract):
             form.page.insert_text((left + 72 + 22 * place, form.y + 16), step, fontsize=10)
         form.page.draw_circle((left + 75 + 22 * chosen, form.y + 12.5), 9, width=0.9)
     assert values(extract(form.scanned()), "who_performance_status", "frailty_score") == [1, 6]
+
+
+@pytest.mark.parametrize(("again", "disagree"), [("52", False), ("5.2", True), ("<52", True)])
+def test_a_number_that_is_given_twice_keeps_its_point_and_its_sign(extract, again, disagree):
+    form = DrawnForm(WHO | {"FIT result": "52"})
+    form.new_page()
+    form.rows(WHO | {"FIT result": again})
+    result = extract(form.scanned()).fields["fit_result"]
+    assert (result.value, Reason.CONFLICT in result.review) == ("52", disagree)
 
 
 def test_a_unit_in_the_label_converts_the_number(extract):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pymupdf
 import pytest
@@ -5,12 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from extraction.geometry import Box
+from extraction.linking.checker import SHIPPED_WEIGHTS
 from extraction.page.content import MarkKind
+from extraction.page.leftovers import lone_characters
 from extraction.page.parts import Part
 from extraction.page.phrases import Phrase
+from extraction.page.reader import Reader
 from extraction.page.seams import Seam, Seams
-from extraction.page.survey import Run, Word, overlaps
+from extraction.page.survey import Run, Strip, Survey, Word, overlaps
 from extraction.page.surveyor import TYPESET_WORDS
+from extraction.page.tidying import with_lone_ones
 from tests.extraction.drawn_form import DrawnForm
 
 SMALL_PRINT = "Please send this form to the booking office on the day that you decide to refer the patient."
@@ -50,6 +56,23 @@ def test_tick_boxes_that_are_letters_of_a_font_are_marks(extract, form):
     form.page.insert_text((55, form.y + 18), "Diabetes", fontsize=10)
     form.page.insert_htmlbox(pymupdf.Rect(256, form.y + 4, 500, form.y + 40), "☐ Yes &nbsp; &nbsp; &nbsp; ☒ No")
     assert extract(form.digital()).fields["diabetes"].value is False
+
+
+@pytest.mark.parametrize(("beside", "read"), [(900, "1"), (340, "/")])
+def test_a_pen_stroke_with_nothing_near_it_is_a_one(beside, read):
+    stroke, other = Box(300, 50, 310, 80), Box(beside, 50, beside + 40, 80)
+    words = [
+        Word(text, box, Run(box, True, Strip(np.zeros(0), np.zeros(0))), (), hand=0.9)
+        for text, box in (("/", stroke), ("No", other))
+    ]
+    assert with_lone_ones(Survey(words, [], [], [])).words[0].text == read
+
+
+def test_a_lone_letter_that_is_in_no_word_is_found_and_a_known_one_is_not_found_twice(extractor):
+    read = extractor.read_page(DrawnForm({"Surname": "Okafor", "Diabetes": "N"}).scanned()[0]).layout.survey
+    reader, missing = Reader(SHIPPED_WEIGHTS), replace(read, words=[word for word in read.words if word.text != "N"])
+    assert [word.text for word in lone_characters(missing, read.image, reader)] == ["N"]
+    assert not list(lone_characters(read, read.image, reader))
 
 
 @given(st.lists(boxes, max_size=4), st.lists(boxes, max_size=4))
