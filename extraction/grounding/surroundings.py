@@ -26,9 +26,8 @@ def amended(answer: Answer, page: PrintedPage) -> bool:
 def emptied(question: Phrase, answers: list[Answer], page: PrintedPage) -> bool:
     """Whether a question's only answer was crossed out."""
     own = [each.thing.kind for each in answers if isinstance(each.thing, Mark)]
-    return MarkKind.CANCELLED_BOX in own or _struck_beside(
-        replace(question.box, left=question.box.x), page, WHOLE_ROW, least=0
-    )
+    second_half = replace(question.box, left=question.box.x)
+    return MarkKind.CANCELLED_BOX in own or _struck_beside(second_half, page, WHOLE_ROW, least=0)
 
 
 def marked_twice(candidate: Candidate) -> bool:
@@ -73,10 +72,13 @@ def elbow_room(candidate: Candidate) -> float:
 def within_an_answer(candidate: Candidate) -> bool:
     """Whether the question is no print but the start of a sentence that answers the label beside it."""
     page, question = candidate.page, candidate.question
-    label = page.neighbours(question)[0]
-    if not (question and label and candidate.span) or question.words[-1].run is not candidate.pieces[0].word.run:
+    if not (question and candidate.span) or question.words[-1].run is not candidate.pieces[0].word.run:
         return False
     sentence = question.words[-1].run.box
+    before = [each for each in page.layout.phrases if each.box.right < question.box.left and _level(each, question)]
+    label = max(before, key=lambda each: each.box.right, default=None)
+    if not label or label.parts[Part.ANSWER] > 0.5 or len(fold(label.text)) < 3:
+        return False
     unanswered = all(answer.box.overlap(sentence) for answer in page.given if answer.best("question") is label)
     return unanswered and len(question.words) > 2 and not question.text.endswith((":", "?"))
 
@@ -119,9 +121,7 @@ def _unclaimed_mark(question: Phrase, taken: set[Answer], page: PrintedPage) -> 
 
 def _neither_struck(question: Phrase, page: PrintedPage) -> bool:
     """Whether a Yes and a No both stand, where the rest are answered by striking one out. The stroke may be faint."""
-    row = [
-        each for each in page.layout.phrases if abs(each.box.y - question.box.y) < 20 and each.box.x > question.box.x
-    ]
+    row = [each for each in page.layout.phrases if each.box.x > question.box.x and _level(each, question)]
     replies = [yes_or_no(each.text) for each in sorted(row, key=lambda each: each.box.x) if fold(each.text)][:2]
     return set(replies) == {True, False} and sum(answer.standing for answer in page.given) > 1
 
@@ -137,6 +137,10 @@ def unclaimed_print(question: Phrase, column: int, taken: set[Answer], page: Pri
     if any(page.meaning(each).as_answer[column] > LIKE_AN_EXAMPLE for each in unclaimed):
         return 1
     return max((float(each.most_like_an_answer) for each in unclaimed), default=0)
+
+
+def _level(one: Phrase, other: Phrase) -> bool:
+    return min(one.box.bottom, other.box.bottom) > max(one.box.top, other.box.top)
 
 
 def _struck_beside(box: Box, page: PrintedPage, reach: float, least: float = SURELY_STRUCK) -> bool:
