@@ -1,5 +1,6 @@
 """One attempt at extracting a referral."""
 
+import ctypes
 import gc
 import logging
 from contextlib import suppress
@@ -68,6 +69,13 @@ def run(referral_id: int) -> None:
                 _wait_for_storage(lease)
             else:
                 _fail(lease, f"The reader failed on this referral ({type(error).__name__}).", WAITS_AFTER_A_FAULT)
+    _give_memory_back()
+
+
+def _give_memory_back() -> None:
+    """glibc keeps the space of freed pages that lies between small lasting objects, so a worker would slowly grow."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _model_for(referral: Referral) -> ModelChoice:
